@@ -1,50 +1,106 @@
-"""Speed and memory of a real web process, with a scripted model and the real embedder."""
+"""Speed and memory of a real web process, with a scripted model and the real embedder and judge."""
 
 import argparse
+import asyncio
+import io
 import os
+import signal
+import subprocess
 import sys
-from collections.abc import Callable, Mapping
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
-from benchmarks import harness, services
-from tests.support.scripted import ScriptedServer
+import django
 
-PARTS = ("overhead", "dashboard", "rendering", "streams", "memory")
-POOL_SIZE = 10
+from benchmarks import harness
+from benchmarks.load import capacity, latency
+from benchmarks.load.latency import Figures
+from benchmarks.load.site import Person, Site, running
+from config.web.open_files import raise_limit
+from tests.support.processes import ROOT
+
+PARTS = ("overhead", "history", "dashboard", "rendering", "throughput", "burst", "memory", "streams")
+BURST = 200
+THROUGHPUT_TURNS = 200
+# With --against, each of these is also given as this release's figure over the other's.
+COMPARED = ("overhead_p50_ms", "history_p50_ms", "dashboard_p50_ms", "turns_per_second", "dashboard_worst_ms")
 
 
-def run(model: ScriptedServer, options: argparse.Namespace) -> None:
-    from accounts.model_service import current_models
-    from benchmarks.load import capacity, latency, rendering
-    from benchmarks.load.site import Site
+async def measure(
+    part: str, sites: Sequence[Site], crowds: Sequence[list[Person]], options: argparse.Namespace
+) -> list[Figures]:
+    """Figures for each site, or for the first alone."""
+    each = list(zip(sites, crowds, strict=True))
+    match part:
+        case "overhead":
+            return await latency.overhead(sites, samples=options.samples)
+        case "history":
+            return await latency.history(sites, samples=options.samples)
+        case "dashboard":
+            return await latency.dashboard(sites, [crowd[0] for crowd in crowds], samples=options.samples)
+        case "throughput":
+            return [await capacity.throughput(*one, turns=THROUGHPUT_TURNS) for one in each]
+        case "burst":
+            return [await capacity.streams(*one, count=BURST) for one in each]
+        case "memory":
+            return [await capacity.memory(*each[0], turns=options.turns, seconds=options.seconds)]
+        case "streams":
+            return [await capacity.streams(*each[0], count=options.streams, overfill=True)]
+    return [_rendering()]
 
-    current_models.embedder().wait_ready()
-    with services.web() as web:
-        site = Site(web, model)
-        parts: dict[str, Callable[[], Mapping[str, object]]] = {
-            "overhead": lambda: latency.overhead(site, samples=options.samples),
-            "dashboard": lambda: latency.dashboard(site, samples=options.samples),
-            "rendering": rendering.growth,
-            "streams": lambda: capacity.streams(site, count=options.streams),
-            "memory": lambda: capacity.memory(site, turns=options.turns, seconds=options.seconds),
-        }
-        figures: dict[str, object] = {}
-        for name in options.only:
-            found = parts[name]()
-            harness.finish(part=name, **found, load_average=round(os.getloadavg()[0], 1))
-            figures |= found
+
+async def run(sources: dict[str, Path], options: argparse.Namespace) -> int:
+    """Returns the number of errors."""
+    async with AsyncExitStack() as stack:
+        sites = [await stack.enter_async_context(running(*source)) for source in sources.items()]
+        crowds = await asyncio.gather(*(site.people([[]] * capacity.CHATTERS) for site in sites))
+        for site, crowd in zip(sites, crowds, strict=True):
+            # The first turns wait for imports, templates and the sorters' examples.
+            await capacity.throughput(site, crowd, turns=capacity.CHATTERS)
+        figures: Figures = {}
+        for part in options.only:
+            ours, *theirs = await measure(part, sites, crowds, options)
+            figures |= ours if part != "burst" else {}
+            against = {options.against: theirs[0], "ratios": _ratios(ours, theirs[0])} if theirs else {}
+            harness.finish(part=part, **ours, **against, load_average=round(os.getloadavg()[0], 1))
         if options.log:
-            options.log.write_text(web.output)
+            options.log.write_text(sites[0].web.output)
+    for site in sites:
+        for error in site.errors:
+            print(f"{site.name}: {error}", file=sys.stderr)
+    errors = len(sites[0].errors)
+    harness.finish(overhead_p50_ms=figures.get("overhead_p50_ms"), streams=figures.get("streams"), errors=errors)
+    return errors
 
-    for error in site.errors:
-        print(error, file=sys.stderr)
-    harness.finish(
-        overhead_p50_ms=figures.get("overhead_p50_ms"),
-        streams=figures.get("streams"),
-        errors=len(site.errors),
-    )
-    if site.errors:
-        sys.exit(1)
+
+def _ratios(ours: Figures, theirs: Figures) -> dict[str, float]:
+    pairs = {name: (ours.get(name), theirs.get(name)) for name in COMPARED}
+    return {
+        name: round(own / other, 2)
+        for name, (own, other) in pairs.items()
+        if isinstance(own, int | float) and isinstance(other, int | float) and other
+    }
+
+
+def _rendering() -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(DJANGO_SETTINGS_MODULE="config.settings", SOUVENIR_DATA_DIR=folder)
+        django.setup()
+        from benchmarks.load import rendering
+
+        return rendering.growth()
+
+
+def _unpack(commit: str, folder: Path) -> Path:
+    archive = subprocess.run(["git", "-C", ROOT, "archive", "--", commit], capture_output=True)
+    if archive.returncode:
+        sys.exit(f"Cannot read commit {commit}: {archive.stderr.decode().strip()}")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def positive(text: str) -> int:
@@ -56,17 +112,25 @@ def positive(text: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="default: every part")
+    parser.add_argument("--against", metavar="COMMIT", help="also measure this commit, in the same run")
     for name, default, meaning in (
         ("--samples", 60, "behind each median"),
-        ("--streams", 200, "open at once"),
+        ("--streams", 1000, "open at once"),
         ("--turns", 5000, "over which memory is watched"),
-        ("--seconds", 900, "after which no more of those turns are started"),
+        ("--seconds", 45, "after which no more of those turns are started"),
     ):
         parser.add_argument(name, type=positive, default=default, help=f"{meaning} (default: {default})")
     parser.add_argument("--log", type=Path, help="keep the output of the web process here")
     options = parser.parse_args()
-    with services.scripted_souvenir(real_embedder=True, SOUVENIR_POOL_SIZE=str(POOL_SIZE)) as model:
-        run(model, options)
+    raise_limit()
+    # Stopping a benchmark must stop its children too.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
+        sources = {"Souvenir": ROOT}
+        if options.against:
+            sources[options.against] = _unpack(options.against, Path(folder))
+        sys.exit(1 if asyncio.run(run(sources, options)) else 0)
+    sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -1,91 +1,138 @@
-"""What one web process can carry: many streams at once, and many turns in a row."""
+"""What one web process can carry: many turns in a row, and many streams at once."""
 
+import asyncio
 import itertools
+import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-
-import psutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from benchmarks import harness
-from benchmarks.load.site import ANSWER, Site
-from benchmarks.tab import Tab
-from chat.models import Message
-from tests.support.scripted import Gate, Reply
+from benchmarks.load.client import Client
+from benchmarks.load.latency import Figures
+from benchmarks.load.scripted_model import ANSWER, LAST_WORD
+from benchmarks.load.site import Person, Site
 
-USERS = 10
-# Less than the model's timeout, which replies held at the gate would otherwise run into.
-GATHERING_SECONDS = 50
-HELD_SECONDS = 5
+CHATTERS = 5
 TURNS_PER_CONVERSATION = 50
 CHECKPOINTS = 10
+# Less than the model's timeout, which held replies would otherwise run into.
+GATHERING_SECONDS = 50
+HELD_SECONDS = 5
+# Sent while all the streams are open.
+ONE_TOO_MANY = 20
 
 
-def streams(site: Site, *, count: int) -> dict[str, float]:
+class _Chats:
+    """Several people, each of whom sends the next message as soon as a reply ends."""
+
+    def __init__(self, site: Site, people: Sequence[Person]) -> None:
+        self._site = site
+        self._tabs = [site.tab(person) for person in people[:CHATTERS]]
+        self._chats: dict[Client, str | None] = dict.fromkeys(self._tabs)
+        self._said = dict.fromkeys(self._tabs, 0)
+
+    async def go_on(self, turns: int, *, deadline: float = float("inf")) -> int:
+        """Returns how many were answered, once their background work is done too."""
+        numbers = iter(range(turns))
+        done = await asyncio.gather(*(self._chat(tab, numbers, deadline) for tab in self._tabs))
+        await self._site.caught_up()
+        return sum(done)
+
+    async def _chat(self, tab: Client, numbers: Iterator[int], deadline: float) -> int:
+        done = 0
+        while time.monotonic() < deadline and next(numbers, None) is not None:
+            is_fresh = self._said[tab] % TURNS_PER_CONVERSATION == 0
+            self._said[tab] += 1
+            if turn := await self._site.turn(tab, None if is_fresh else self._chats[tab]):
+                self._chats[tab], done = turn.conversation, done + 1
+        return done
+
+
+async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> Figures:
+    def learned() -> int:
+        return int(site.value("SELECT count(*) FROM memories_revision WHERE actor = 'learning'"))
+
+    chats = _Chats(site, people)
+    await chats.go_on(2 * CHATTERS)
+    before, started = learned(), time.perf_counter()
+    done = await chats.go_on(turns)
+    return {"turns_per_second": round(done / (time.perf_counter() - started), 1), "learned": learned() - before}
+
+
+async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: float) -> Figures:
+    """Resident memory of the web process, with its worker and models, after each tenth of the turns."""
+    chats, deadline, done, sizes = _Chats(site, people), time.monotonic() + seconds, 0, []
+    bounds = sorted({turns * step // CHECKPOINTS for step in range(CHECKPOINTS + 1)})
+    for start, end in itertools.pairwise(bounds):
+        if time.monotonic() < deadline:
+            done += await chats.go_on(end - start, deadline=deadline)
+            sizes.append(round(site.process.memory_info().rss / 1e6))
+    return {"turns": done, "resident_mb": sizes, "second_half_growth_mb": sizes[-1] - sizes[(len(sizes) - 1) // 2]}
+
+
+async def streams(site: Site, people: Sequence[Person], *, count: int, overfill: bool = False) -> Figures:
     """Send every message at once. The model holds each reply after its first word until all are open."""
-    users = [site.new_user() for _ in range(USERS)]
-    tabs = [site.tab(user) for user in itertools.islice(itertools.cycle(users), count)]
-    watcher, gate = site.tab(users[0]), Gate(after=1)
-    site.model.on_stream = lambda call: Reply(ANSWER, gate=gate, delay=0.1)
-    arriving, held = [], []
-    with ThreadPoolExecutor(count) as threads, ExitStack() as on_exit:
-        # Otherwise Ctrl-C would wait for every held reply to time out.
-        on_exit.callback(gate.open)
-        started = time.monotonic()
-        turns = [threads.submit(site.turn, tab) for tab in tabs]
-        opened = 0
-        while opened < count and time.monotonic() - started < GATHERING_SECONDS:
-            arriving.append(site.time_dashboard(watcher))
-            while gate.arrivals.acquire(timeout=0.05):
-                opened += 1
-        gathered = time.monotonic()
-        while time.monotonic() - gathered < HELD_SECONDS:
-            held.append(site.time_dashboard(watcher))
-        gate.open()
-        flowing = [site.time_dashboard(watcher)]
-        while not all(turn.done() for turn in turns):
-            flowing.append(site.time_dashboard(watcher))
+    tabs = [site.tab(person) for person in itertools.islice(itertools.cycle(people), count)]
+    watcher, model = site.tab(people[0]), site.model
+    arriving, held, flowing = [await site.time_dashboard(watcher)], [], []
+    model.flowing.clear()
+    model.seconds_per_word, started = 0.1, time.monotonic()
+    turns = asyncio.gather(*(site.turn(tab) for tab in tabs))
 
-    read = [turn.reply for future in turns if (turn := future.result())]
-    unsaved = Message.objects.filter(id__in=read).exclude(status=Message.Status.DONE, text=ANSWER)
-    site.errors += [f"{reply} was streamed but not saved whole." for reply in unsaved]
-    site.script()
-    site.wait_for_learning()
+    async def look(timings: list[float]) -> None:
+        timings.append(await site.time_dashboard(watcher))
+        await asyncio.sleep(0.1)
+
+    while model.waiting < count and time.monotonic() - started < GATHERING_SECONDS and not turns.done():
+        await look(arriving)
+    opened, gathered = model.waiting, time.monotonic()
+    extra = [await _one_more(site, people[0]) for _ in range(ONE_TOO_MANY if overfill else 0)]
+    while not held or time.monotonic() - gathered < HELD_SECONDS:
+        await look(held)
+    resident = site.process.memory_info().rss
+    model.flowing.set()
+    while not (flowing and turns.done()):
+        await look(flowing)
+    model.seconds_per_word = 0
+
+    read = [turn.reply for turn in await turns if turn]
+    read += [await _read_out(site, people[0], reply, is_busy=bool(waited)) for reply, waited in extra]
+    whole = "SELECT count(*) FROM chat_message WHERE id = ANY(%s::uuid[]) AND status = 'done' AND text = %s"
+    if unsaved := len(read) - site.value(whole, read, ANSWER):
+        site.errors.append(f"{unsaved} replies were streamed but not saved whole.")
+    for tab in tabs:
+        tab.close()
+    await site.caught_up()
+    refusals = [waited for _reply, waited in extra if waited]
     return {
         "streams": opened,
         "all_open_after_s": round(gathered - started, 1),
+        "resident_mb": round(resident / 1e6),
         "dashboard_while_open_p50_ms": harness.percentile_ms(held, 50),
         "dashboard_while_flowing_p50_ms": harness.percentile_ms(flowing, 50),
         "dashboard_worst_ms": round(1000 * max(*arriving, *held, *flowing)),
+        **({"busy": len(refusals), "busy_p50_ms": round(1000 * statistics.median(refusals))} if refusals else {}),
     }
 
 
-def memory(site: Site, *, turns: int, seconds: float) -> dict[str, object]:
-    """Resident memory of the web process, with its worker and embedder, after each tenth of the turns."""
-    process = psutil.Process(site.web.process.popen.pid)
-    tabs = [site.tab(site.new_user()) for _ in range(USERS // 2)]
-    conversations: dict[Tab, str | None] = dict.fromkeys(tabs)
-    deadline, done, sizes = time.monotonic() + seconds, 0, []
+async def _one_more(site: Site, person: Person) -> tuple[str, float]:
+    """The reply, and how long it took to be refused as busy, or 0 if it was started."""
+    tab, started = site.tab(person), time.perf_counter()
+    _chat, reply = await tab.send(site.texts.message(), None)
+    with suppress(StopAsyncIteration):
+        await anext(tab.follow(reply))
+    seconds = time.perf_counter() - started
+    tab.close()
+    return reply, seconds if site.value("SELECT error FROM chat_message WHERE id = %s", reply) == "busy" else 0
 
-    def chat(tab: Tab, numbers: range) -> int:
-        finished = 0
-        for number in numbers:
-            if time.monotonic() > deadline:
-                break
-            fresh = number // len(tabs) % TURNS_PER_CONVERSATION == 0
-            if turn := site.turn(tab, None if fresh else conversations[tab]):
-                conversations[tab], finished = turn.conversation, finished + 1
-        return finished
 
-    bounds = sorted({turns * step // CHECKPOINTS for step in range(CHECKPOINTS + 1)})
-    with ThreadPoolExecutor(len(tabs)) as threads:
-        for start, end in itertools.pairwise(bounds):
-            shares = [range(start + offset, end, len(tabs)) for offset in range(len(tabs))]
-            done += sum(threads.map(chat, tabs, shares))
-            site.wait_for_learning()
-            # The scripted server keeps every call, which would fill this process instead.
-            site.model.calls.clear()
-            sizes.append(round(process.memory_info().rss / 1e6))
-            if time.monotonic() > deadline:
-                break
-    return {"turns": done, "resident_mb": sizes}
+async def _read_out(site: Site, person: Person, reply: str, *, is_busy: bool) -> str:
+    """Press Retry if need be, which works only if the message was kept."""
+    tab = site.tab(person)
+    with site.noting_errors():
+        reply = await tab.retry(reply) if is_busy else reply
+        if LAST_WORD not in "".join([piece async for piece in tab.follow(reply)]):
+            site.errors.append(f"Reply {reply} ended early.")
+    tab.close()
+    return reply

@@ -1,37 +1,43 @@
-"""What the parts of the load benchmark share: users with 50 facts, their turns, and a record of errors."""
+"""One release of Souvenir, served from a new data folder and used only through HTTP and SQL."""
 
-import itertools
-import random
+import asyncio
+import json
+import os
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import requests
-from django.db import connection
-from procrastinate.contrib.django.models import ProcrastinateJob
+import psutil
+import psycopg
 
-from accounts.models import Plan, User
-from accounts.users import create_user
-from benchmarks import services
-from benchmarks.tab import Tab
-from memories.facts import editing, spaces
-from memories.learning import batches
-from memories.past_chats import digest_text
-from memories.store import contents
-from tests.support.learning import learns_everything
-from tests.support.scripted import ScriptedServer
+from benchmarks.load.client import Client, Failed
+from benchmarks.load.scripted_model import LAST_WORD, ScriptedModel
+from benchmarks.load.texts import TOWNS, Texts
+from config.postgres.cluster import DATABASE, PORT, ROLE, Cluster
+from providers.judge import BASE_MODEL
+from tests.support.processes import Souvenir
 
-FACTS = 50
-LAST_WORD = "Goodbye."
-ANSWER = (
-    "Here is one way to think about it. Start with what you already have, **list what is missing**, and "
-    "take the cheapest step first. If that does not work, tell me what happened and we can look again. "
-    f"{LAST_WORD}"
-)
-_VERBS = ["keep", "rent", "share", "restore", "photograph", "collect", "design", "teach with"]
-_THINGS = ["beehives", "canoes", "violins", "maps", "clocks", "kites", "looms", "telescopes", "radios"]
-_TOWNS = ["Ghent", "Leeds", "Nantes", "Bergen", "Graz", "Split", "Cork", "Bilbao"]
+_SEED = Path(__file__).with_name("seed.py")
+_DUE_JOBS = """
+    SELECT count(*) FROM procrastinate_jobs
+    WHERE status = 'doing' OR (status = 'todo' AND coalesce(scheduled_at, now()) <= now())
+"""
+_CATCHING_UP_SECONDS = 180
+# A first run downloads the embedder.
+_LOADING_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Person:
+    session: str
+    key: str
+    chats: list[str]
 
 
 @dataclass(frozen=True)
@@ -42,83 +48,95 @@ class Turn:
 
 
 class Site:
-    def __init__(self, web: services.Service, model: ScriptedServer) -> None:
-        self.web, self.model = web, model
+    def __init__(self, name: str, souvenir: Souvenir, model: ScriptedModel) -> None:
+        self.name, self.model, self.texts = name, model, Texts()
         self.errors: list[str] = []
-        self._url = web.process.url
-        self._rng = random.Random(0)
-        self._numbers = itertools.count()
-        Plan.objects.filter(slug="pro").update(messages_per_hour=1_000_000)
-        self.script()
-        self._warm_up()
+        self._souvenir = souvenir
+        self.web = souvenir.serve()
+        self.process = psutil.Process(self.web.popen.pid)
+        self._port = urlsplit(self.web.url).port or 0
+        host = str(Cluster(souvenir.data_dir).socket_dir)
+        self.database = psycopg.connect(host=host, port=PORT, user=ROLE, dbname=DATABASE, autocommit=True)
 
-    def script(self) -> None:
-        """Answer at once, learn whatever users say of themselves, and forget the calls so far."""
-        self.model.reset()
-        self.model.on_stream = lambda call: ANSWER
-        self.model.on_plain = lambda call: (
-            {"subject": "A fair price"} if call.schema == digest_text.SCHEMA else None
-        )
-        learns_everything(self.model)
+    async def people(self, chats_of_each: Sequence[Sequence[list[str]]]) -> list[Person]:
+        """On Pro, with their allowance of facts full."""
+        path = self._souvenir.data_dir / "seed.json"
+        path.write_text(json.dumps(chats_of_each))
+        code = f"import runpy; runpy.run_path({str(_SEED)!r})['seed']({str(path)!r})"
+        made = [Person(**one) for one in json.loads(await asyncio.to_thread(self._souvenir.python, code))]
 
-    def new_user(self) -> User:
-        """On Pro, with its allowance full."""
-        user = create_user(email=f"user{next(self._numbers)}@example.com", plan="pro")
-        space = spaces.default(user)
-        chosen = self._rng.sample(list(itertools.product(_VERBS, _THINGS, _TOWNS)), FACTS)
-        for content in contents.prepare(
-            *(contents.FactContent(text="I {} {} in {}".format(*one)) for one in chosen)
-        ):
-            editing.add(user=user, space=space, content=content)
-        return user
+        async def add_facts(person: Person, facts: list[str]) -> None:
+            api = Client(self._port, key=person.key)
+            for text in facts:
+                await api.post_json("/api/v1/memories", text=text)
+            api.close()
 
-    def tab(self, user: User) -> Tab:
-        tab = Tab(self._url, services.sign_in(user))
-        connection.close()
-        return tab
+        await asyncio.gather(*(add_facts(person, self.texts.facts()) for person in made))
+        await self.until("SELECT count(*) FROM memories_fact WHERE vector IS NULL", within=_LOADING_SECONDS)
+        return made
 
-    def message(self) -> str:
-        """Never the same twice, so no cache answers for the embedder. One in five holds a new fact."""
-        number = next(self._numbers)
-        verb, thing, town = map(self._rng.choice, (_VERBS, _THINGS, _TOWNS))
-        if number % 5 == 0:
-            return f"I {verb} {number} {thing} in {town}."
-        return f"What would be a fair price for {number} {thing} from {town}, delivery included?"
+    def tab(self, person: Person) -> Client:
+        return Client(self._port, session=person.session)
 
-    def turn(self, tab: Tab, conversation: str | None = None, text: str = "") -> Turn | None:
+    async def turn(self, tab: Client, conversation: str | None = None, text: str = "") -> Turn | None:
         """Send a message and read its reply. None, and an error on record, unless all of it arrives."""
         with self.noting_errors():
-            text, started = text or self.message(), time.perf_counter()
-            sent = tab.send(text, conversation=conversation)
-            pieces = [(time.perf_counter() - started, piece) for piece in tab.follow(sent.reply)]
+            text, started = text or self.texts.message(), time.perf_counter()
+            conversation, reply = await tab.send(text, conversation)
+            pieces = [(time.perf_counter() - started, piece) async for piece in tab.follow(reply)]
             if LAST_WORD in "".join(piece for _, piece in pieces):
-                return Turn(sent.conversation, sent.reply, first_token=pieces[0][0])
-            self.errors.append(f"Reply {sent.reply} ended early.")
+                return Turn(conversation, reply, first_token=pieces[0][0])
+            self.errors.append(f"Reply {reply} ended early.")
         return None
 
-    def time_dashboard(self, tab: Tab) -> float:
+    async def time_dashboard(self, tab: Client) -> float:
         started = time.perf_counter()
         with self.noting_errors():
-            page = tab.get("/memory/").text
-            if not any(town in page for town in _TOWNS):
+            page = await tab.get("/memory/")
+            if not any(town in page for town in TOWNS):
                 self.errors.append("The dashboard listed no fact.")
         return time.perf_counter() - started
 
-    def wait_for_learning(self) -> None:
-        running = ProcrastinateJob.objects.filter(task_name=batches.LEARN, status__in=("todo", "doing"))
-        if not services.comes_true(lambda: not running.exists(), within=120):
-            self.errors.append("Learning did not catch up.")
+    def value(self, query: str, *parameters: object) -> Any:
+        [(found,)] = self.database.execute(query, parameters or None)
+        return found
+
+    async def caught_up(self) -> None:
+        """Wait for every job that is due: learning, indexing, summaries and digests."""
+        await self.until(_DUE_JOBS, within=_CATCHING_UP_SECONDS)
+
+    async def until(self, count_left: str, *, within: float) -> None:
+        deadline = time.monotonic() + within
+        while self.value(count_left):
+            if time.monotonic() > deadline:
+                self.errors.append("The background work did not catch up.")
+                return
+            await asyncio.sleep(0.05)
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
         try:
             yield
-        except requests.RequestException as error:
-            self.errors.append(repr(error))
+        except Failed as error:
+            self.errors.append(str(error))
 
-    def _warm_up(self) -> None:
-        """The first turns wait for the embedder, imports and templates to load."""
-        tab = self.tab(self.new_user())
-        for _ in range(5):
-            self.turn(tab)
-        self.wait_for_learning()
+
+@asynccontextmanager
+async def running(name: str, source: Path) -> AsyncIterator[Site]:
+    """Serve the release whose files are in `source`, with its worker, the real embedder and the real judge."""
+    async with AsyncExitStack() as stack:
+        model = ScriptedModel()
+        await stack.enter_async_context(model.serving())
+        souvenir = Souvenir(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="souvenir-benchmark-")),
+            model_url=model.url,
+            command=(sys.executable, source / "manage.py"),
+            SOUVENIR_EMBEDDING_BASE_URL="",
+            SOUVENIR_EMBEDDING_MODEL=BASE_MODEL,
+            SOUVENIR_JUDGE_BASE=BASE_MODEL,
+            SOUVENIR_MODEL_CACHE=os.environ.get("SOUVENIR_MODEL_CACHE", ""),
+        )
+        stack.callback(souvenir.stop)
+        site = await asyncio.to_thread(Site, name, souvenir, model)
+        stack.callback(site.database.close)
+        yield site

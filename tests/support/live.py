@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 
 from config.web import http_server
-from config.worker.runner import Worker
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,9 @@ def wait_until(condition, *, timeout=60):
 
 @contextlib.contextmanager
 def live_site():
+    # It needs Django set up, which `wait_until` does not.
+    from config.worker.runner import Worker
+
     listener = http_server.listen("127.0.0.1", 0)
     with Worker(threads=2, poll=0.1, grace=5, periodic=False), http_server.serving(listener):
         yield Site(f"http://127.0.0.1:{listener.getsockname()[1]}")
