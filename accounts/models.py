@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from accounts import encryption
+from common import reused_sql
 
 # The account that `souvenir demo` creates. Its domain is reserved, so it is nobody's real address.
 SAMPLE_EMAIL = "sample@example.com"
@@ -21,7 +22,7 @@ MAX_END_USER_CHARS = 200
 STAND_IN_PK = -1
 
 
-class Plan(models.Model):
+class Plan(reused_sql.Model):
     slug = models.SlugField(_("identifier"), unique=True)
     name = models.CharField(_("name"), max_length=50)
     fact_limit = models.PositiveIntegerField(_("fact limit"), validators=[MinValueValidator(1)])
@@ -51,7 +52,7 @@ class Plan(models.Model):
         return self.name
 
 
-class UserManager(BaseUserManager["User"]):
+class UserManager(BaseUserManager["User"], reused_sql.Manager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").lower())
 
@@ -124,7 +125,7 @@ class User(AbstractBaseUser, PermissionsMixin):
             return ZoneInfo("UTC")
 
 
-class ApiKey(models.Model):
+class ApiKey(reused_sql.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
     name = models.CharField(_("name"), max_length=80)
@@ -145,7 +146,7 @@ class ApiKey(models.Model):
         return f"{self.prefix}…"
 
 
-class SiteSettings(models.Model):
+class SiteSettings(reused_sql.Model):
     """The owner's choices: one row. Environment variables win over it."""
 
     class Preset(models.TextChoices):
@@ -193,7 +194,7 @@ class SiteSettings(models.Model):
         self.encrypted_key = encryption.encrypt(key) if key else ""
 
 
-class ServiceModel(models.Model):
+class ServiceModel(reused_sql.Model):
     """What a service has said of one of its models, kept so that no turn or page has to ask."""
 
     # A keyed hash of the address and the key, since another key may be given other models and limits.
@@ -219,7 +220,7 @@ class ServiceModel(models.Model):
         return self.name
 
 
-class TokenUse(models.Model):
+class TokenUse(reused_sql.Model):
     """One user's tokens for a day, a purpose and a model."""
 
     class Purpose(models.TextChoices):
@@ -249,7 +250,7 @@ class TokenUse(models.Model):
         return f"{self.day} {self.purpose}"
 
 
-class UpgradeRequest(models.Model):
+class UpgradeRequest(reused_sql.Model):
     """Granting a request deletes the row. A declined one stays until its user dismisses it or asks again."""
 
     user = models.OneToOneField(User, models.CASCADE, related_name="upgrade_request", verbose_name=_("user"))
@@ -266,7 +267,7 @@ class UpgradeRequest(models.Model):
         return f"Upgrade request {self.pk}"
 
 
-class RateWindow(models.Model):
+class RateWindow(reused_sql.Model):
     """How much of a rate limit has been spent, shared by every process."""
 
     key = models.TextField(primary_key=True)

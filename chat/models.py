@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from chat.attachments.limits import MAX_NAME_CHARS
+from common import reused_sql
 from memories.models import Space
 
 MAX_TITLE_CHARS = 120
@@ -19,7 +20,7 @@ MOST_VERSIONS = 10
 IS_LONG = models.Q(GreaterThanOrEqual(Length("text"), 600), role="user")
 
 
-class Conversation(models.Model):
+class Conversation(reused_sql.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL,
@@ -83,7 +84,7 @@ class Conversation(models.Model):
         return self.title or _("Untitled chat")
 
 
-class ModelChoice(models.Model):
+class ModelChoice(reused_sql.Model):
     """The model that a user picked last. Their new chats start with it."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
@@ -93,7 +94,7 @@ class ModelChoice(models.Model):
         return f"Model choice of user {self.user_id}"
 
 
-class Message(models.Model):
+class Message(reused_sql.Model):
     """What the user or the assistant said. A reply's row exists before its first word."""
 
     class Role(models.TextChoices):
@@ -171,7 +172,7 @@ class Message(models.Model):
         return max(len(self.versions), self.version + 1)
 
 
-class Attachment(models.Model):
+class Attachment(reused_sql.Model):
     """A file or a long paste. It is uploaded first, and joins a message when that is sent."""
 
     class Kind(models.TextChoices):
@@ -226,7 +227,7 @@ class Attachment(models.Model):
         return self.kind == self.Kind.IMAGE
 
 
-class AttachmentContent(models.Model):
+class AttachmentContent(reused_sql.Model):
     """Apart from its attachment, so that listing files never loads one."""
 
     attachment = models.OneToOneField(Attachment, models.CASCADE, primary_key=True, related_name="content")
@@ -236,7 +237,7 @@ class AttachmentContent(models.Model):
     picture_type = models.CharField(max_length=16, blank=True)
 
 
-class AttachmentPassage(models.Model):
+class AttachmentPassage(reused_sql.Model):
     """A `readers.results.Passage`. Only its own conversation reads it."""
 
     attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="passages", db_index=False)

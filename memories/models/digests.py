@@ -4,10 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from common import reused_sql
 from memories.models.settings import Space
 
 
-class Digest(models.Model):
+class Digest(reused_sql.Model):
     """Two or three sentences on a past conversation: its subject, its outcome and what was left open."""
 
     # In each space.

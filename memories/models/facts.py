@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField
 
+from common import reused_sql
 from memories.models import end_dates
 from memories.models.settings import Space
 
@@ -24,7 +25,7 @@ class Importance(models.TextChoices):
     PASSING = "passing", _("Passing")
 
 
-class Fact(models.Model):
+class Fact(reused_sql.Model):
     """One remembered statement. `memories.store.contents` defines its `document`."""
 
     class Status(models.TextChoices):
@@ -152,7 +153,7 @@ class Fact(models.Model):
         return end_dates.last_day(self.expires_at, zone)
 
 
-class Revision(models.Model):
+class Revision(reused_sql.Model):
     """One change to a fact. Together they are its history, the activity timeline and chat's notes."""
 
     class Action(models.TextChoices):
@@ -202,7 +203,7 @@ class Revision(models.Model):
         return f"Revision {self.id}"
 
 
-class Rejection(models.Model):
+class Rejection(reused_sql.Model):
     """The fingerprint of words whose suggestion was turned down. The words themselves are not kept."""
 
     user = models.ForeignKey(

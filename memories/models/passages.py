@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 from pgvector.django import HalfVectorField, VectorField
 
+from common import reused_sql
 from memories.models.settings import Space
 
 # The passages that a search may find, once the plan and the user's switch allow it.
@@ -21,7 +22,7 @@ class BitsField(models.Field):
         return "varbit"
 
 
-class Passage(models.Model):
+class Passage(reused_sql.Model):
     """A searchable piece of a past message. Every message that was handed over has at least one row."""
 
     class Role(models.TextChoices):
@@ -83,7 +84,7 @@ class Passage(models.Model):
         return f"Passage {self.id}"
 
 
-class Centre(models.Model):
+class Centre(reused_sql.Model):
     """The mean of a user's passage vectors, around which their signs are taken."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
@@ -96,7 +97,7 @@ class Centre(models.Model):
         return f"Centre of user {self.user_id}"
 
 
-class Erasure(models.Model):
+class Erasure(reused_sql.Model):
     """What was forgotten, without its words, so that messages handed over later can be checked against it."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")

@@ -6,10 +6,12 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from common import reused_sql
+
 STARTING_SPACES = {"Personal": _("Personal"), "Work": _("Work")}
 
 
-class MemorySettings(models.Model):
+class MemorySettings(reused_sql.Model):
     """One user's choices about memory. Locking this row orders every write to their facts."""
 
     class Mode(models.TextChoices):
@@ -54,7 +56,7 @@ class MemorySettings(models.Model):
         return self.enabled and self.past_chats_on
 
 
-class Space(models.Model):
+class Space(reused_sql.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="spaces")
     name = models.CharField(max_length=40)

@@ -4,10 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from common import reused_sql
 from memories.models.settings import Space
 
 
-class Statement(models.Model):
+class Statement(reused_sql.Model):
     """Something a user said, handed over to be learned. Its text is erased once that is done or dropped."""
 
     class Status(models.TextChoices):
