@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer, Truncation
 
 from providers.embedding import Embedder, Vectors, unit_rows
+from providers.local import tokenizing
 from providers.local.model_cache import model_folder, read_json
 from providers.local.runtime import InProcessModel, open_session
 
@@ -31,16 +31,13 @@ class _Encoder:
     def __init__(self, folder: Path) -> None:
         settings = read_json(folder / "settings.json")
         self._first_token_only = settings["first_token_only"]
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(settings["max_tokens"])
-        self._tokenizer = tokenizer.compile()
+        self._tokenize = tokenizing.load(folder / "tokenizer.json", max_tokens=settings["max_tokens"])
         self._session = open_session(folder / "model.onnx")
         self._input_names = [value.name for value in self._session.get_inputs()]
 
     def encode(self, text: str) -> Vectors:
         encodable = text[:_MAX_CHARS].encode(errors="replace").decode()
-        ids = np.array([self._tokenizer.encode(encodable).ids], np.int64)
+        ids = np.array([self._tokenize(encodable)], np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),

@@ -9,11 +9,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer, Truncation
 
+from providers.local import tokenizing
 from providers.local.convert import bert
 from providers.local.convert.weights import Weights
 from providers.local.embedder import LocalEmbedder
-from providers.local.model_cache import model_folder
+from providers.local.model_cache import model_folder, read_json
 from tests.providers import reference, tiny
 from tests.providers.calls import failure
 from tests.support.live import wait_until
@@ -136,3 +138,19 @@ def test_importing_the_package_turns_telemetry_off():
     script = f"import os, providers.local; print(*map(os.environ.get, {names}))"
     environment = {**os.environ, **dict.fromkeys(names, "0")}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"1"]
+
+
+def test_the_default_vocabulary_is_read_by_sentencepiece_as_its_own_tokenizer_reads_it(judge, settings):
+    folder = model_folder(source=settings.EMBEDDING_MODEL, cache=settings.MODEL_CACHE)
+    published = Tokenizer.from_file(folder / "tokenizer.json")
+    published.padding, published.truncation = None, Truncation(128)
+    published, ours = published.compile(), tokenizing.load(folder / "tokenizer.json", max_tokens=128)
+    assert tokenizing._came_from_sentencepiece(read_json(folder / "tokenizer.json"))
+    for text in (
+        "",
+        " Ma sœur\tvit à Orléans.\n\n",
+        "私は東京に住んでいます",
+        "x²  ① 🫠🫠 a\u00a0b",
+        "far too long " * 99,
+    ):
+        assert ours(text) == list(published.encode(text).ids)
