@@ -16,6 +16,8 @@ from providers.failures import raise_if_error, translated
 
 OPENAI_URL = "https://api.openai.com/v1"
 _CONNECT_SECONDS = 5.0
+# Callers set their own limit. The SDK's would make a reply wait for a connection without a word.
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
 
 
 class Endpoint:
@@ -110,7 +112,7 @@ class Endpoint:
         if loop not in self._async_clients:
             path = self._socket_path
             transport = httpx2.AsyncHTTPTransport(uds=path) if path else None
-            http = openai.DefaultAsyncHttpxClient(transport=transport, verify=_tls_context())
+            http = openai.DefaultAsyncHttpxClient(transport=transport, verify=_tls_context(), limits=_LIMITS)
             client = openai.AsyncOpenAI(http_client=http, **self._client_options())
             closer = self._close_with_loop(loop, client)
             self._async_clients[loop] = client, closer

@@ -72,7 +72,9 @@ async def run(sources: dict[str, Path], options: argparse.Namespace) -> int:
         for error in site.errors:
             print(f"{site.name}: {error}", file=sys.stderr)
     errors = len(sites[0].errors)
-    harness.finish(overhead_p50_ms=figures.get("overhead_p50_ms"), streams=figures.get("streams"), errors=errors)
+    harness.finish(
+        overhead_p50_ms=figures.get("overhead_p50_ms"), streams=figures.get("streams"), errors=errors
+    )
     return errors
 
 

@@ -16,8 +16,7 @@ from benchmarks.load.site import Person, Site
 CHATTERS = 5
 TURNS_PER_CONVERSATION = 50
 CHECKPOINTS = 10
-# Less than the model's timeout, which held replies would otherwise run into.
-GATHERING_SECONDS = 50
+GATHERING_SECONDS = 150
 HELD_SECONDS = 5
 # Sent while all the streams are open.
 ONE_TOO_MANY = 20
@@ -57,7 +56,10 @@ async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> Fig
     await chats.go_on(2 * CHATTERS)
     before, started = learned(), time.perf_counter()
     done = await chats.go_on(turns)
-    return {"turns_per_second": round(done / (time.perf_counter() - started), 1), "learned": learned() - before}
+    return {
+        "turns_per_second": round(done / (time.perf_counter() - started), 1),
+        "learned": learned() - before,
+    }
 
 
 async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: float) -> Figures:
@@ -68,7 +70,11 @@ async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: f
         if time.monotonic() < deadline:
             done += await chats.go_on(end - start, deadline=deadline)
             sizes.append(round(site.process.memory_info().rss / 1e6))
-    return {"turns": done, "resident_mb": sizes, "second_half_growth_mb": sizes[-1] - sizes[(len(sizes) - 1) // 2]}
+    return {
+        "turns": done,
+        "resident_mb": sizes,
+        "second_half_growth_mb": sizes[-1] - sizes[(len(sizes) - 1) // 2],
+    }
 
 
 async def streams(site: Site, people: Sequence[Person], *, count: int, overfill: bool = False) -> Figures:
@@ -112,7 +118,11 @@ async def streams(site: Site, people: Sequence[Person], *, count: int, overfill:
         "dashboard_while_open_p50_ms": harness.percentile_ms(held, 50),
         "dashboard_while_flowing_p50_ms": harness.percentile_ms(flowing, 50),
         "dashboard_worst_ms": round(1000 * max(*arriving, *held, *flowing)),
-        **({"busy": len(refusals), "busy_p50_ms": round(1000 * statistics.median(refusals))} if refusals else {}),
+        **(
+            {"busy": len(refusals), "busy_p50_ms": round(1000 * statistics.median(refusals))}
+            if refusals
+            else {}
+        ),
     }
 
 
@@ -124,7 +134,9 @@ async def _one_more(site: Site, person: Person) -> tuple[str, float]:
         await anext(tab.follow(reply))
     seconds = time.perf_counter() - started
     tab.close()
-    return reply, seconds if site.value("SELECT error FROM chat_message WHERE id = %s", reply) == "busy" else 0
+    return reply, seconds if site.value(
+        "SELECT error FROM chat_message WHERE id = %s", reply
+    ) == "busy" else 0
 
 
 async def _read_out(site: Site, person: Person, reply: str, *, is_busy: bool) -> str:

@@ -10,7 +10,7 @@ from uuid import uuid4
 import h11
 
 _CSRF_TOKEN = "t" * 32
-_PATIENCE = 120
+_PATIENCE = 240
 
 
 class Failed(Exception):
@@ -80,10 +80,17 @@ class Client:
             self.close()
         try:
             if self._link is None:
-                self._link = *await asyncio.open_connection("127.0.0.1", self._port), h11.Connection(h11.CLIENT)
+                self._link = (
+                    *await asyncio.open_connection("127.0.0.1", self._port),
+                    h11.Connection(h11.CLIENT),
+                )
             reader, writer, http = self._link
             sent = [*self._headers, *headers.items(), ("Content-Length", str(len(body)))]
-            request = h11.Request(method=method, target=path, headers=sent), h11.Data(body), h11.EndOfMessage()
+            request = (
+                h11.Request(method=method, target=path, headers=sent),
+                h11.Data(body),
+                h11.EndOfMessage(),
+            )
             writer.write(b"".join(http.send(part) or b"" for part in request))
             while not isinstance(event := http.next_event(), h11.EndOfMessage):
                 if event is h11.NEED_DATA:

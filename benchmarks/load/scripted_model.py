@@ -1,11 +1,11 @@
-"""The load benchmark's model. It runs on the event loop, so a thousand open replies cost it almost nothing."""
+"""The load benchmark's model. It runs on the event loop, so a thousand open replies cost it little."""
 
 import asyncio
 import json
 import re
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -19,6 +19,7 @@ ANSWER = (
     "take the cheapest step first. If that does not work, tell me what happened and we can look again. "
     f"{LAST_WORD}"
 )
+_KEEP_ALIVE_SECONDS = 20
 _USAGE = {"prompt_tokens": 900, "completion_tokens": 50, "total_tokens": 950}
 
 
@@ -68,7 +69,10 @@ class ScriptedModel:
         await asyncio.sleep(0.005)
         self.waiting += 1
         try:
-            await self.flowing.wait()
+            while not self.flowing.is_set():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.flowing.wait(), _KEEP_ALIVE_SECONDS)
+                yield ": thinking\n\n"
         finally:
             self.waiting -= 1
         for word in rest:

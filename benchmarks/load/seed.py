@@ -33,7 +33,9 @@ def seed(path: str) -> None:
             at = timezone.now() - timedelta(days=age)
             chat = Conversation.objects.create(user=user, space=space, created_at=at, updated_at=at)
             Message.objects.bulk_create(
-                Message(conversation=chat, position=n, role=("assistant", "user")[n % 2], text=text, created_at=at)
+                Message(
+                    conversation=chat, position=n, role=("assistant", "user")[n % 2], text=text, created_at=at
+                )
                 for n, text in enumerate(texts, 1)
             )
             ids.append(str(chat.id))

@@ -45,6 +45,10 @@ class Texts:
         """On several subjects, some of which later messages touch."""
         texts: list[str] = []
         for exchange in self._rng.choices(_PAST, k=turns):
-            thing, town, number = self._rng.choice(_THINGS), self._rng.choice(TOWNS), self._rng.randrange(100, 999)
+            thing, town, number = (
+                self._rng.choice(_THINGS),
+                self._rng.choice(TOWNS),
+                self._rng.randrange(100, 999),
+            )
             texts += (text.format(thing=thing, town=town, number=number) for text in exchange)
         return texts

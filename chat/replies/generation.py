@@ -8,13 +8,13 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import transaction
 
 from accounts import usage
 from chat import model_choice
 from chat.models import Message
 from chat.prompt import assembly, summaries
-from chat.replies import states
+from chat.replies import heartbeats, states
 from common import async_db
 from common.cleaning import clean
 from memories.recall.memory_block import mark_used
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
 SAVE_ATTEMPTS = 15
-OUTAGE = (DatabaseError, InterfaceError)
+OUTAGE = async_db.OUTAGE
 Publish = Callable[[str | Reasoning], None]
 
 
@@ -76,7 +76,7 @@ async def write(work: Work, *, publish: Publish, nudge: asyncio.Event) -> None:
                 async with asyncio.timeout(HEARTBEAT_SECONDS):
                     await nudge.wait()
             nudge.clear()
-            if writer.done() or not await _beat(work):
+            if writer.done() or not await heartbeats.beat(work.reply.id, written=work.written()):
                 break
     finally:
         # Also reached when the server shuts down. Cancelling hangs up on the model.
@@ -96,15 +96,6 @@ async def _stream(work: Work, publish: Publish) -> None:
             else:
                 work.said.extend([piece])
                 publish(piece)
-
-
-async def _beat(work: Work) -> bool:
-    written = work.written()
-    try:
-        return await async_db.run(lambda: states.beat(work.reply.id, written=written))
-    except OUTAGE:
-        # The text is safe in memory until the database returns.
-        return True
 
 
 def _error_of(writer: "asyncio.Task[None]") -> str:

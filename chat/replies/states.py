@@ -1,11 +1,13 @@
 """A reply's row, from pending to ended. Each step is atomic, so any process may take it."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypedDict
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Length, Now, Substr
 from django.utils.translation import gettext as _
@@ -13,12 +15,33 @@ from django.utils.translation import gettext as _
 from accounts.model_service import current_models
 from chat import past_chats
 from chat.models import Message
+from common.reused_sql import fixed
 from memories.recall.given import Span
 
 Status = Message.Status
 # Heartbeats come every second. The margin is for a busy machine, or a database that is restarting.
 STALLED_AFTER = timedelta(seconds=20)
-INTERRUPTED = "interrupted"
+INTERRUPTED, BUSY = "interrupted", "busy"
+_NOW = fixed(Now())
+# A row that another writer holds waits for the next beat, so this never waits, and cannot deadlock.
+_BEAT = """
+    WITH free AS (
+        SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND status = 'streaming'
+        FOR NO KEY UPDATE SKIP LOCKED
+    ), saved AS (
+        UPDATE chat_message AS reply SET
+            text = coalesce(new.text, reply.text),
+            reasoning = coalesce(new.reasoning, reply.reasoning),
+            fact_ids = coalesce(new.fact_ids, reply.fact_ids),
+            just_said = coalesce(new.just_said, reply.just_said),
+            excerpts = coalesce(new.excerpts, reply.excerpts),
+            recalled_at = coalesce(new.recalled_at, reply.recalled_at),
+            heartbeat_at = statement_timestamp()
+        FROM jsonb_populate_recordset(NULL::chat_message, %(rows)s) AS new JOIN free USING (id)
+        WHERE reply.id = new.id
+    )
+    SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND status = 'streaming'
+"""
 
 
 class Written(TypedDict, total=False):
@@ -42,16 +65,30 @@ class Progress:
 def claim(reply_id: UUID) -> bool:
     """Take a pending reply to write it. Of all who ask, exactly one gets it."""
     pending = Message.objects.filter(id=reply_id, status=Status.PENDING)
-    return bool(pending.update(status=Status.STREAMING, heartbeat_at=Now()))
+    return bool(pending.update(status=Status.STREAMING, heartbeat_at=_NOW))
 
 
 def beat(reply_id: UUID, *, written: Written) -> bool:
     """Save the text so far. False means the reply was stopped or deleted, and its writer should end."""
-    streaming = Message.objects.filter(id=reply_id, status=Status.STREAMING)
-    return bool(streaming.update(**written, heartbeat_at=Now()))
+    return bool(beat_all({reply_id: written}))
+
+
+def beat_all(written: Mapping[UUID, Written]) -> set[UUID]:
+    """`beat` for many replies. Returns those that go on."""
+    rows = [{"id": str(reply_id), **columns} for reply_id, columns in written.items()]
+    with connection.cursor() as cursor:
+        cursor.execute(_BEAT, {"ids": list(written), "rows": json.dumps(rows)})
+        return {reply_id for (reply_id,) in cursor.fetchall()}
 
 
 @transaction.atomic
+def turn_away(reply_id: UUID) -> None:
+    """End a pending reply that there is no room for. Its message stays, and Retry answers it."""
+    if Message.objects.filter(id=reply_id, status=Status.PENDING).update(status=Status.FAILED, error=BUSY):
+        _settle(reply_id)
+
+
+@transaction.atomic(savepoint=False)
 def finish(reply_id: UUID, *, written: Written, error: str) -> bool:
     """Save all that was written, or return False if the reply is gone. One ended from outside stays so."""
     row = Message.objects.filter(id=reply_id)
@@ -99,6 +136,8 @@ def fail_all_stalled() -> None:
 def describe_error(code: str) -> str:
     if code == INTERRUPTED:
         return _("This reply was interrupted before it was finished. Try again.")
+    if code == BUSY:
+        return _("The server is busy with too many replies. Your message is saved: retry in a moment.")
     return current_models.describe_error(code)
 
 

@@ -12,6 +12,8 @@ from functools import partial
 from itertools import groupby
 from uuid import UUID
 
+from django.conf import settings
+
 from chat.replies import generation, states
 from common import async_db
 from common.cleaning import clean
@@ -34,10 +36,21 @@ class _Run:
     async def _work(self) -> None:
         # In an outage the stream just ends. Its reader finds the reply still open, and follows it again.
         with suppress(*generation.OUTAGE):
+            if len(_writing) >= settings.MAX_STREAMS:
+                await async_db.run(lambda: states.turn_away(self.reply_id))
+            elif await self._write():
+                return
+            await self._mirror()
+
+    async def _write(self) -> bool:
+        """False if the reply is another's to write, or has ended."""
+        _writing.add(self)
+        try:
             if work := await async_db.run(lambda: generation.claim(self.reply_id)):
                 await generation.write(work, publish=self._publish, nudge=self.nudge)
-            else:
-                await self._mirror()
+            return work is not None
+        finally:
+            _writing.discard(self)
 
     async def _mirror(self) -> None:
         offset = reasoned = 0
@@ -68,6 +81,7 @@ class _Run:
 
 
 _runs: dict[tuple[asyncio.AbstractEventLoop, UUID], _Run] = {}
+_writing: set[_Run] = set()
 
 
 async def follow(reply_id: UUID) -> AsyncGenerator[str | Reasoning, None]:

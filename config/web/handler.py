@@ -1,11 +1,19 @@
 """Django's ASGI handler, made to answer a synchronous view in one visit to a thread."""
 
+from contextlib import nullcontext
+
 from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.base import BaseHandler
 from django.db import connections
 from django.http import HttpRequest, HttpResponseBase
-from django.urls import Resolver404, resolve
+from django.urls import Resolver404, ResolverMatch, resolve
+
+from config.web.lanes import Lane
+
+# Streams have their own, since a reply that nobody comes to write in time counts as interrupted.
+_SENDING = Lane(2)
+_LANES = {"chat:start": _SENDING, "chat:send": _SENDING, "chat:retry": _SENDING, "chat:stream": Lane(2)}
 
 
 class Handler(ASGIHandler):
@@ -21,9 +29,12 @@ class Handler(ASGIHandler):
         self._threaded.load_middleware()
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        if _has_synchronous_view(request):
+        route = _route(request)
+        if route is None or iscoroutinefunction(route.func):
+            return await super().get_response_async(request)
+        lane = _LANES.get(route.view_name)
+        async with lane.turn() if lane else nullcontext():
             return await sync_to_async(self._answer)(request)
-        return await super().get_response_async(request)
 
     def _answer(self, request: HttpRequest) -> HttpResponseBase:
         try:
@@ -33,8 +44,8 @@ class Handler(ASGIHandler):
             connections.close_all()
 
 
-def _has_synchronous_view(request: HttpRequest) -> bool:
+def _route(request: HttpRequest) -> ResolverMatch | None:
     try:
-        return not iscoroutinefunction(resolve(request.path_info).func)
+        return resolve(request.path_info)
     except Resolver404:
-        return False
+        return None

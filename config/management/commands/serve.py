@@ -18,7 +18,7 @@ from accounts import owner
 from config import lifetime
 from config.database import upgrade
 from config.errors import SetupError
-from config.web import http_server
+from config.web import http_server, open_files
 from config.worker.runner import Worker
 
 
@@ -35,6 +35,7 @@ class Command(BaseCommand):
         # First, so that a busy port is reported at once and alone.
         listener = http_server.listen(host, port)
         upgrade.make_ready()
+        open_files.fit_streams()
         address = _address(listener)
         if not settings.PUBLIC_URL:
             settings.ALLOWED_HOSTS += _own_names(listener, host)
