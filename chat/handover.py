@@ -11,11 +11,19 @@ from common.errors import Conflict
 from memories.facts import retraction
 from memories.learning import intake
 from memories.models import Statement
-from memories.past_chats import digests, indexing
+from memories.past_chats import digests, indexing, turn_memory
+from memories.recall import memory_block
 from memories.text import pastes, secrets, sentences, words
 from providers import base
 
-CONTEXT_MESSAGES = intake.CONTEXT_TURNS
+CONTEXT_MESSAGES = max(intake.CONTEXT_TURNS, turn_memory.RECENT_MESSAGES)
+
+
+def accepted(message: Message, *, earlier: Sequence[Message]) -> None:
+    """Let recall begin while the message is still being saved."""
+    if message.text and not message.private:
+        turns = [base.Message(role=turn.role, content=turn.text) for turn in earlier]
+        memory_block.expect(user=message.conversation.user, query=message.text, recent_turns=turns)
 
 
 def sent(message: Message, *, earlier: Sequence[Message]) -> None:
@@ -107,5 +115,7 @@ def _before(message: Message) -> list[Message]:
 
 def _context(earlier: Sequence[Message]) -> list[base.Message]:
     return [
-        base.Message(role=turn.role, content=turn.text) for turn in earlier if turn.text and not turn.private
+        base.Message(role=turn.role, content=turn.text)
+        for turn in earlier[-intake.CONTEXT_TURNS :]
+        if turn.text and not turn.private
     ]

@@ -16,6 +16,7 @@ from chat import conversations
 from chat.models import Conversation, Message
 from common.errors import Conflict, NotFound
 from common.queueing import defer_once
+from common.reused_sql import fixed
 from memories.models import Erasure, Passage
 from memories.models.passages import IN_USE
 from memories.past_chats import digests, embedding, indexing, passages
@@ -26,6 +27,11 @@ KEEP_TURN, INCLUDE = "chat.keep_turn", "chat.include_past"
 _STEP_MESSAGES = 100
 _SECONDS = 10
 _PRIORITY = -2
+_HAS_NO_PASSAGE = fixed(~Exists(Passage.objects.filter(message_id=OuterRef("id"))))
+_ASKED = Message.objects.filter(
+    conversation=OuterRef("conversation"), position__lte=OuterRef("position"), role=Message.Role.USER
+).order_by("-position")
+_ASKED_ID, _ASKED_EDITED_AT = (fixed(Subquery(_ASKED.values(name)[:1])) for name in ("id", "edited_at"))
 
 
 @dataclass(frozen=True)
@@ -201,25 +207,18 @@ def _stands(message: Message) -> bool:
 def _left_out(user: User) -> QuerySet[Message]:
     """The finished messages that memory may have, and has not been handed."""
     found = conversations.messages_of(user).filter(
-        ~Exists(Passage.objects.filter(message_id=OuterRef("id"))),
-        private=False,
-        conversation__incognito=False,
+        _HAS_NO_PASSAGE, private=False, conversation__incognito=False
     )
-    found = found.alias(arrived_at=Coalesce("conversation__imported_at", "conversation__created_at"))
     for cleared in Erasure.objects.filter(user=user, everything=True, conversation_ids=[]):
         there = Q(conversation__space=cleared.space_id) if cleared.space_id else Q()
+        found = found.alias(arrived_at=Coalesce("conversation__imported_at", "conversation__created_at"))
         found = found.exclude(there, arrived_at__lte=cleared.until, created_at__lte=cleared.until)
     return found.exclude(status__in=Message.OPEN)
 
 
 def _with_turns(messages: QuerySet[Message]) -> QuerySet[Message]:
     """In order, each with the id and time of edit of the user's message that opens its exchange."""
-    asked = Message.objects.filter(
-        conversation=OuterRef("conversation"), position__lte=OuterRef("position"), role=Message.Role.USER
-    ).order_by("-position")
-    return messages.order_by("position").annotate(
-        asked_id=Subquery(asked.values("id")[:1]), asked_edited_at=Subquery(asked.values("edited_at")[:1])
-    )
+    return messages.order_by("position").annotate(asked_id=_ASKED_ID, asked_edited_at=_ASKED_EDITED_AT)
 
 
 def _hand_over(conversation: Conversation, messages: QuerySet[Message]) -> int:
@@ -229,7 +228,7 @@ def _hand_over(conversation: Conversation, messages: QuerySet[Message]) -> int:
 
 
 def _locked(among: QuerySet[Conversation]) -> Conversation | None:
-    conversation = among.first()
+    conversation = among.select_related("user", "space").first()
     try:
         if conversation:
             conversations.lock(conversation)

@@ -112,6 +112,7 @@ def _save(conversation: Conversation, message_id: UUID, text: str, attachments: 
             text=text,
             private=_off_the_record(conversation),
         )
+        handover.accepted(message, earlier=earlier)
         _note_change(conversation, message, attachments, opens=not earlier)
         reply = _pending_reply(conversation, position=message.position + 1)
         Message.objects.bulk_create([message, reply])
@@ -238,7 +239,10 @@ def _note_change(
         conversation.title = _title(message, attachments)
     conversation.holds_private |= message.private
     conversation.updated_at, conversation.left_at = timezone.now(), None
-    conversation.save(update_fields=("title", "holds_private", "updated_at", "left_at"))
+    changed = ("title", "holds_private", "updated_at", "left_at")
+    Conversation.objects.filter(id=conversation.id).update(
+        **{name: getattr(conversation, name) for name in changed}
+    )
 
 
 def _pending_reply(conversation: Conversation, *, position: int) -> Message:

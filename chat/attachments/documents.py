@@ -12,6 +12,7 @@ from chat.attachments import vectors
 from chat.attachments.readers import passages as cutting
 from chat.attachments.readers.results import Passage
 from chat.models import IS_LONG, Attachment, Conversation
+from common.reused_sql import fixed
 from memories.models import Passage as PastPassage
 from providers.embedding import Vectors
 from providers.tokens import count_tokens
@@ -20,6 +21,11 @@ from providers.tokens import count_tokens
 MOST_ATTACHMENTS = 50
 MOST_LONG_MESSAGES = 4
 _LONG_MESSAGE_CHARS = 32_000
+_POSITION, _IS_LONG = fixed(F("message__position")), fixed(IS_LONG)
+_OPENING = fixed(Left("text", _LONG_MESSAGE_CHARS))
+_IS_ALL_KEPT = fixed(
+    ~Exists(PastPassage.objects.filter(message_id=OuterRef("id")).exclude(state=PastPassage.State.KEPT))
+)
 
 
 @dataclass(frozen=True)
@@ -133,16 +139,13 @@ class _SharedTerms(Func):
 
 def attached(conversation: Conversation, *, before: int, small: bool) -> list[Attached]:
     """The latest first."""
-    sent = conversation.attachments.annotate(position=F("message__position")).filter(position__lt=before)
+    sent = conversation.attachments.filter(message__position__lt=before).annotate(position=_POSITION)
     latest = sent.order_by("-position", "-created_at")[:MOST_ATTACHMENTS]
     return [Attached(one, one.position, small) for one in latest]
 
 
 def long_messages(conversation: Conversation, *, before: int, small: bool) -> list[LongMessage]:
     """The latest first. One that the user has excluded, or had forgotten, is not brought back."""
-    withheld = PastPassage.objects.filter(message_id=OuterRef("id")).exclude(state=PastPassage.State.KEPT)
-    found = conversation.messages.filter(IS_LONG, ~Exists(withheld), position__lt=before).order_by(
-        "-position"
-    )
-    rows = found.values_list(Left("text", _LONG_MESSAGE_CHARS), "position")[:MOST_LONG_MESSAGES]
+    found = conversation.messages.filter(_IS_LONG, _IS_ALL_KEPT, position__lt=before).order_by("-position")
+    rows = found.values_list(_OPENING, "position")[:MOST_LONG_MESSAGES]
     return [LongMessage(text, position, small) for text, position in rows]

@@ -42,9 +42,8 @@ def offers(user: User) -> list[Offer]:
     if judge is None:
         return []
     facts = list(queries.recallable(user, queries.ALL_SPACES).order_by("pinned", "-stated_at")[:_MOST_FACTS])
-    pairs = [pair for pair in _close_pairs(facts) if _may_merge(*pair) or _may_merge(*reversed(pair))]
-    refusals = Rejection.objects.filter(user=user, fingerprint__in=[_mark(*pair) for pair in pairs])
-    refused = set(refusals.values_list("fingerprint", flat=True))
+    refused = set(Rejection.objects.filter(user=user).values_list("fingerprint", flat=True))
+    pairs = (pair for pair in _close_pairs(facts) if _may_merge(*pair) or _may_merge(*reversed(pair)))
     found: list[Offer] = []
     taken: set[Fact] = set()
     for pair in islice((pair for pair in pairs if _mark(*pair) not in refused), _MOST_PAIRS):

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from django.db.models import Q, QuerySet
 
 from accounts.models import User
+from common.reused_sql import subquery
 from memories.models import Fact, Space, Statement
 from memories.recall import search
 from memories.store import metadata, queries
@@ -52,7 +53,9 @@ def _known(user: User, space: Space) -> QuerySet[Fact]:
     """With the news that waits for review, so that later news can replace it."""
     current = queries.recallable(user, space)
     waiting = queries.suggested(user, space).exclude(proposal=Fact.Proposal.REMOVE)
-    return current | waiting.exclude(fingerprint__in=current.values("fingerprint"))
+    news = waiting.exclude(fingerprint__in=subquery(current.values("fingerprint")))
+    either = Q(id__in=subquery(current.values("id"))) | Q(id__in=subquery(news.values("id")))
+    return queries.facts_of(user, space).filter(either)
 
 
 def _affordable(facts: list[Fact]) -> list[Fact]:

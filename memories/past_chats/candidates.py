@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import reduce
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
-from django.db.models import BinaryField, BooleanField, Case, F, Func, Q, QuerySet, TextField, Value, When
-from django.db.models.functions import Cast
+from django.db import connection
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
+from common.reused_sql import fixed, sql_of, subquery
 from memories.models import Passage
 from memories.text.dates import Period
 from providers.embedding import Vectors
@@ -21,9 +24,25 @@ MOST_HOLDERS = 250
 # Of each message around a match. A longer one could not enter a prompt whole.
 _MOST_PARTS = 8
 _FIELDS = ("id", "conversation_id", "message_id", "position", "index", "role", "said_at", "text")
+_STEMS = fixed(RawSQL("coalesce(stems::text, '')", []))
+# In binary, since reading vectors as text would take most of a search's time.
+_VECTOR = "CASE WHEN embedder = %s AND vector_dims(vector) = %s THEN halfvec_send(vector) END"
+_AT_PLACES = "(conversation_id, position) IN (SELECT * FROM unnest(%s::uuid[], %s::integer[]))"
+_HOLDERS = """
+    SELECT %s, count(*), CASE WHEN count(*) < {most} THEN array_to_string(array_agg(id), ' ') END
+    FROM ({rows}) AS holders
+"""
 
 
-@dataclass(frozen=True)
+class Holders(NamedTuple):
+    """The passages that hold a stem. At `MOST_HOLDERS`, counting stops and there are no ids."""
+
+    total: int
+    ids: list[str]
+
+
+# Not frozen, which would triple the time to make the hundreds that a search reads.
+@dataclass(slots=True, unsafe_hash=True)
 class Candidate:
     id: UUID
     conversation_id: UUID
@@ -62,45 +81,43 @@ class Source:
     size: int
 
     def load(self, rows: QuerySet[Passage], limit: int | None = None) -> list[Candidate]:
-        # In binary, since reading vectors as text would take most of a search's time.
-        packed = Func("vector", function="halfvec_send", output_field=BinaryField())
-        comparable = Case(When(embedder=self.embedder, then=packed))
-        found = rows.values_list(*_FIELDS, Cast("stems", TextField()), comparable)[:limit]
-        return [
-            Candidate(**dict(zip(_FIELDS, own, strict=True)), stems=stems or "", vector=self._vector(vector))
-            for *own, stems, vector in found
-        ]
+        found = list(rows.values_list(*_FIELDS, _STEMS, RawSQL(_VECTOR, [self.embedder, self.size]))[:limit])
+        packed = b"".join(row[-1] or b"" for row in found)
+        # Two bytes a dimension, after a header of four.
+        vectors = iter(np.frombuffer(packed, ">f2").reshape(-1, 2 + self.size)[:, 2:].astype(np.float32))
+        return [Candidate(*own, next(vectors) if vector else None) for *own, vector in found]
 
     def by_id(self, ids: Iterable[UUID]) -> list[Candidate]:
         return self.load(self.passages.filter(id__in=list(ids)))
 
-    def around(self, spans: Iterable[tuple[UUID, int, int]], *, known: Iterable[UUID]) -> list[Candidate]:
+    def among(self, ids: QuerySet[Passage, UUID]) -> list[Candidate]:
+        return self.load(self.passages.filter(id__in=subquery(ids)))
+
+    def around(
+        self, spans: Iterable[tuple[UUID, int, int]], *, known: Iterable[Candidate]
+    ) -> list[Candidate]:
         """The passages of conversations, each from one position to another, that are not `known` yet."""
-        wanted = defaultdict[UUID, set[int]](set)
-        for conversation_id, first, last in spans:
-            wanted[conversation_id].update(range(max(first, 0), last + 1))
-        if not wanted:
+        places = {(chat, at) for chat, first, last in spans for at in range(max(first, 0), last + 1)}
+        if not places:
             return []
-        places = _any(Q(conversation_id=key, position__in=positions) for key, positions in wanted.items())
-        ids = self.passages.filter(places, index__lt=_MOST_PARTS).values_list("id", flat=True)
-        return self.by_id(set(ids).difference(known))
+        have = [one.id for one in known if (one.conversation_id, one.position) in places]
+        there = RawSQL(_AT_PLACES, list(map(list, zip(*places, strict=True))), BooleanField())
+        return self.load(self.passages.filter(there, index__lt=_MOST_PARTS).exclude(id__in=have))
 
-    def holders(self, stems: Sequence[str]) -> dict[str, list[UUID]]:
-        """The passages that hold each stem, up to `MOST_HOLDERS`."""
-        found: dict[str, list[UUID]] = {stem: [] for stem in stems}
-        each = [
-            self.passages.filter(_Holds(stem)).values_list("id", Value(stem))[:MOST_HOLDERS] for stem in found
-        ]
-        if each:
-            for passage_id, stem in each[0].union(*each[1:], all=True) if each[1:] else each[0]:
-                found[stem].append(passage_id)
-        return found
-
-    def _vector(self, packed: bytes | None) -> Vectors | None:
-        # Two bytes a dimension, after a header of four.
-        if packed is None or len(packed) != 4 + 2 * self.size:
-            return None
-        return np.frombuffer(packed, ">f2", offset=4).astype(np.float32)
+    def holders(self, stems: Sequence[str]) -> dict[str, Holders]:
+        if not stems:
+            return {}
+        parts, parameters = [], []
+        for stem in stems:
+            # Stems hold only letters, digits and marks, so none needs escaping.
+            holds = RawSQL("stems @@ %s::tsquery", [f"'{stem}'"], BooleanField())
+            sql, own = sql_of(self.passages.filter(holds).values_list("id")[:MOST_HOLDERS])
+            parts.append(_HOLDERS.format(most=MOST_HOLDERS, rows=sql))
+            parameters += [stem, *own]
+        with connection.cursor() as cursor:
+            cursor.execute(" UNION ALL ".join(parts), parameters)
+            found = {stem: Holders(count, (ids or "").split()) for stem, count, ids in cursor.fetchall()}
+        return {stem: found[stem] for stem in stems}
 
 
 def said_in(periods: Sequence[Period], zone: tzinfo, *, days_after: int = 0) -> Q:
@@ -113,23 +130,13 @@ def said_in(periods: Sequence[Period], zone: tzinfo, *, days_after: int = 0) -> 
     )
 
 
-def best_worded(holders: dict[str, list[UUID]], rarity: dict[str, float], count: int) -> list[UUID]:
+def best_worded(holders: dict[str, Holders], rarity: dict[str, float], count: int) -> list[UUID]:
     """The passages that hold most of the rarer stems."""
-    weights = defaultdict[UUID, float](float)
-    for stem, ids in holders.items():
-        for passage_id in ids if len(ids) < MOST_HOLDERS else ():
+    weights = defaultdict[str, float](float)
+    for stem, own in holders.items():
+        for passage_id in own.ids:
             weights[passage_id] += rarity[stem]
-    return sorted(weights, key=lambda passage_id: -weights[passage_id])[:count]
-
-
-class _Holds(Func):
-    template = "(%(expressions)s::tsquery)"
-    arg_joiner = " @@ "
-    output_field = BooleanField()
-
-    def __init__(self, stem: str) -> None:
-        # Stems hold only letters, digits and marks, so none needs escaping.
-        super().__init__(F("stems"), Value(f"'{stem}'"))
+    return list(map(UUID, sorted(weights, key=lambda passage_id: -weights[passage_id])[:count]))
 
 
 def _any(conditions: Iterable[Q]) -> Q:

@@ -15,6 +15,7 @@ from common.queueing import defer_once
 from memories.models import Centre, Passage
 from memories.models.passages import IN_USE
 from memories.past_chats import passages
+from memories.recall import recent_vectors
 from memories.store import passage_rows
 from providers.base import ModelError
 from providers.embedding import Embedder, Vectors
@@ -83,7 +84,7 @@ def _embed(user: User, embedder: Embedder, ids: Sequence[UUID]) -> None:
         return
     release_connection()
     try:
-        vectors = embedder.embed(list(texts.values()))
+        vectors = recent_vectors.embed(embedder, user.pk, list(texts.values()))
     except ModelError as error:
         if error.code not in ("rejected", "filtered", "too_long"):
             raise

@@ -1,7 +1,8 @@
 """Excerpts as a model reads them: their wording, and fitting them to a budget. Pure functions."""
 
 from collections.abc import Collection, Iterable
-from datetime import tzinfo
+from datetime import date, tzinfo
+from functools import lru_cache
 from itertools import groupby
 from uuid import UUID
 
@@ -21,6 +22,7 @@ RULES = Wording(
     "From our earlier chats, which may be out of date:",
 )
 _OPEN, _CLOSE = "<excerpts>", "</excerpts>"
+_NO_ROOM = Room(0, 0, 0)
 _OUTDATED = ' note="has changed since"'
 # Code must keep its "a < b" and its "<div>". Only our own tags and those of chat templates are defused.
 _TAGS = (
@@ -52,7 +54,9 @@ class ExcerptBlock:
         """Take passages in order, passing over those too long, within a share of the whole room."""
         floor = self._left - self.room * share
         for passage in passages:
-            if passage.id in self._paid or (self.small and self._misleads_small_model(passage)):
+            if len(passage.text) > self._left.quoted or passage.id in self._paid:
+                continue
+            if self.small and self._misleads_small_model(passage):
                 continue
             parts: dict[object, str] = {
                 (passage.conversation_id, self._day(passage)): self._chat(passage, []),
@@ -88,16 +92,16 @@ class ExcerptBlock:
         return passage.message_id in self.outdated or (passage.from_user and bool(pastes.mail(passage.text)))
 
     def _pay(self, parts: dict[object, str], *, quoted: int, floor: Room) -> bool:
-        due = [text for key, text in {"whole": self._whole(""), **parts}.items() if key not in self._paid]
-        if quoted > self._left.quoted:
-            return False
+        due = [text for key, text in parts.items() if key not in self._paid]
+        if not self._paid:
+            due.append(self._whole(""))
         tokens = sum(count_tokens(text, small=self.small) for text in due)
         left = self._left - Room(tokens=tokens, characters=sum(map(len, due)), quoted=quoted)
         # The first passage is the best, so it may take more than its share.
-        if not left.covers(Room(0, 0, 0)) or (self.passages and not left.covers(floor)):
+        if not left.covers(_NO_ROOM) or (self.passages and not left.covers(floor)):
             return False
         self._left = left
-        self._paid.update(parts, ["whole"])
+        self._paid.update(parts)
         return True
 
     def _whole(self, body: str) -> str:
@@ -117,5 +121,9 @@ class ExcerptBlock:
         return escaped(text) if self.small else defused(text)
 
     def _day(self, passage: Candidate) -> str:
-        day = dates.local_day(passage.said_at, self.zone)
-        return f"{day:%A} {day.isoformat()}"
+        return _written(dates.local_day(passage.said_at, self.zone))
+
+
+@lru_cache(maxsize=1024)
+def _written(day: date) -> str:
+    return f"{day:%A} {day.isoformat()}"

@@ -95,11 +95,15 @@ class Question:
         written = {word for name in names.find(self.asked[0].text) for word in words.words(name)}
         written = written.difference(calendar_words.all_months(), calendar_words.all_weekdays())
         named = {term for word in written for term in words.search_terms(word)}
+        if not named:
+            return np.zeros(len(pool), np.float32)
         held = ([self.rarity.get(stem, 0) for stem in named if one.times(stem)] for one in pool)
         return np.array([max(own, default=0) for own in held], np.float32)
 
     def date(self, pool: Sequence[Candidate]) -> Scores:
         """1 for what was said in a period or speaks of it, as "yesterday" does. Less for the days after."""
+        if not self.periods:
+            return np.zeros(len(pool), np.float32)
         self._dated.update({one.id: self._date(one) for one in pool if one.id not in self._dated})
         return np.array([self._dated[one.id] for one in pool], np.float32)
 

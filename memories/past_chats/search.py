@@ -167,13 +167,16 @@ def _gather(
         for stem in _telling(words.search_terms(query.text), _MOST_STEMS - len(weights)):
             weights.setdefault(stem, query.weight)
     # Ids are random, so the first are a fair sample, and the same from one turn to the next.
-    sample = source.by_id(scanned.order_by("id").values_list("id", flat=True)[:_SAMPLE])
+    sample = source.among(scanned.order_by("id").values_list("id", flat=True)[:_SAMPLE])
     total = max(2, scanned.count() if len(sample) == _SAMPLE else len(sample))
+    if not sample:
+        return scoring.Question(asked, {}, {}, periods, user.zone, sample, total), []
     holders, rarity = source.holders(list(weights)), {}
-    for stem, ids in holders.items():
-        share = sum(bool(one.times(stem)) for one in sample) / max(1, len(sample))
-        counted = len(ids) < candidates.MOST_HOLDERS
-        rarity[stem] = scoring.rarity(len(ids) if counted else max(len(ids), share * total), total)
+    for stem, own in holders.items():
+        count: float = own.total
+        if count == candidates.MOST_HOLDERS:
+            count = max(count, sum(bool(one.times(stem)) for one in sample) / len(sample) * total)
+        rarity[stem] = scoring.rarity(count, total)
 
     wanted = set(candidates.best_worded(holders, {s: rarity[s] * weights[s] for s in weights}, _BY_WORDS))
     for query in asked:
@@ -250,7 +253,7 @@ def _hits(
         (one.conversation_id, one.position - 2, one.position + (5 if rank < _FOLLOWED else 2))
         for rank, one in enumerate(leading)
     ]
-    if more := source.around(spans, known=(one.id for one in pool)):
+    if more := source.around(spans, known=pool):
         pool, own = [*pool, *more], np.concatenate([own, _own_scores(question, more)])
     scores = scoring.in_context(pool, own) + scoring.LENGTH * question.substance(pool)
     scores += _LAST_TIME * np.array([one.conversation_id == favoured for one in pool], np.float32)

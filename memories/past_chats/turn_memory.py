@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
 
 from accounts.models import User
 from memories.models import Fact, Revision, Space
@@ -99,12 +100,9 @@ def _outdated(user: User, message_ids: Iterable[UUID]) -> set[UUID]:
     if not ids:
         return set()
     facts = queries.facts_of(user, queries.ALL_SPACES)
-    retired = facts.filter(archived_as=Fact.Archived.RETIRED, document__message_id__in=ids)
+    retired = facts.filter(_from_messages("document", ids), archived_as=Fact.Archived.RETIRED)
     changes = Revision.objects.filter(
-        user=user,
-        action=Revision.Action.CHANGED,
-        undone=False,
-        before__message_id__in=ids,
+        _from_messages("before", ids), user=user, action=Revision.Action.CHANGED, undone=False
     )
     changed = changes.values_list("before__message_id", "before__text", "fact__document__text")
     stale = [message_id for message_id, was, now in changed if was != now]
@@ -117,6 +115,10 @@ def _outdated(user: User, message_ids: Iterable[UUID]) -> set[UUID]:
         ):
             stale.append(fact.document["message_id"])
     return set(map(UUID, stale))
+
+
+def _from_messages(column: str, ids: list[str]) -> RawSQL:
+    return RawSQL(f"{column} ->> 'message_id' = ANY(%s)", [ids], BooleanField())
 
 
 def _with_excerpts(recalled: Recalled, text: str, *, small: bool) -> Recalled:

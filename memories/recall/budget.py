@@ -1,6 +1,6 @@
 """How much of a prompt memory may take. Chat and "Try a question" must agree on it."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from memories.recall.block_format import ACKNOWLEDGEMENT, SURE_ACKNOWLEDGEMENT
 from providers.chat import ChatModel
@@ -38,7 +38,11 @@ class Room:
         return Room(self.tokens * share, self.characters * share, self.quoted * share)
 
     def covers(self, other: "Room") -> bool:
-        return all(own >= needed for own, needed in zip(astuple(self), astuple(other), strict=True))
+        return (
+            self.tokens >= other.tokens
+            and self.characters >= other.characters
+            and self.quoted >= other.quoted
+        )
 
 
 def memory_budget(model: ChatModel) -> int:

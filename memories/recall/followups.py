@@ -35,10 +35,15 @@ _REWRITE = (
 
 def queries(*, user: User, query: str, recent_turns: Sequence[Message]) -> list[tuple[str, float]]:
     """The texts to search for, each with its weight."""
-    turns = [turn for turn in recent_turns if turn["role"] in _ROLES][-_CONTEXT_TURNS:]
+    turns = _latest(recent_turns)
     if turns and settings.QUERY_REWRITE and (rewritten := _rewritten(user, query, turns)):
         return [(query, 1.0), (rewritten, 1.0)]
-    if turns and is_follow_up(query):
+    return as_written(query, turns)
+
+
+def as_written(query: str, recent_turns: Sequence[Message]) -> list[tuple[str, float]]:
+    """The same, with no call to a model."""
+    if (turns := _latest(recent_turns)) and is_follow_up(query):
         # Newest first, and the user's before the assistant's, because embedders cut the end.
         ordered = [turn for role in _ROLES for turn in reversed(turns) if turn["role"] == role][:3]
         context = "\n".join(shortened(turn["content"], _TURN_CHARS) for turn in ordered)
@@ -51,6 +56,10 @@ def is_follow_up(query: str) -> bool:
     if len(query) > _TURN_CHARS:
         return False
     return len(words.stems(query)) <= _FEW_STEMS or bool(_LEANS_BACK.search(words.fold(query)))
+
+
+def _latest(turns: Sequence[Message]) -> list[Message]:
+    return [turn for turn in turns if turn["role"] in _ROLES][-_CONTEXT_TURNS:]
 
 
 def _rewritten(user: User, query: str, turns: Sequence[Message]) -> str:

@@ -8,16 +8,20 @@ from zoneinfo import ZoneInfo
 from django.db.models import BigIntegerField, Count, F, Func, QuerySet, Sum
 
 from accounts.models import User
+from common.reused_sql import fixed
 from memories.models import Fact
 from memories.recall.index import MOST_CACHED_FACTS, Entry, Index
 from memories.store import vectors
 
 # Changes with everything of a row that an index holds. Confirming or using a fact leaves it alone.
-_CHECKSUM = Func(
-    *map(F, ("id", "version", "fingerprint", "pinned", "embedder", "document__importance")),
-    template="hashtextextended(concat_ws(' ', %(expressions)s), 0)",
-    output_field=BigIntegerField(),
+_CHECKSUM = fixed(
+    Func(
+        *map(F, ("id", "version", "fingerprint", "pinned", "embedder", "document__importance")),
+        template="hashtextextended(concat_ws(' ', %(expressions)s), 0)",
+        output_field=BigIntegerField(),
+    )
 )
+_COUNT, _SUM = fixed(Count("*")), fixed(Sum(_CHECKSUM))
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ _cache_lock = threading.Lock()
 
 
 def snapshot(facts: QuerySet[Fact]) -> Snapshot:
-    found = facts.aggregate(count=Count("*"), checksum=Sum(_CHECKSUM))
+    found = facts.aggregate(count=_COUNT, checksum=_SUM)
     return Snapshot(found["count"], found["checksum"] or 0)
 
 

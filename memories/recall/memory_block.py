@@ -8,9 +8,12 @@ from itertools import compress
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from accounts.models import User
+from common.reused_sql import subquery
 from memories.models import Fact, Importance, Kind, MemorySettings, Space
 from memories.recall import (
     block_format,
@@ -120,7 +123,12 @@ def recall(
 
 def ask(*, user: User, query: str, recent_turns: Sequence[Message] = ()) -> list[ranking.Query]:
     """What to search for, embedded: the message, then its context if it cannot stand alone."""
-    return search.embedded(followups.queries(user=user, query=query, recent_turns=recent_turns))
+    return search.embedded(followups.queries(user=user, query=query, recent_turns=recent_turns), user=user)
+
+
+def expect(*, user: User, query: str, recent_turns: Sequence[Message]) -> None:
+    """A message has been accepted, and `ask` will be called for it. Returns at once."""
+    search.start_embedding(user, [text for text, _weight in followups.as_written(query, recent_turns)])
 
 
 def without_memory(*, budget: int, small: bool) -> Recalled:
@@ -135,11 +143,11 @@ def without_memory(*, budget: int, small: bool) -> Recalled:
 def mark_used(*, user: User, fact_ids: Sequence[UUID]) -> None:
     """Note that facts went into a prompt. Rows being written are passed over, so no reply waits."""
     if fact_ids:
-        with transaction.atomic():
+        with transaction.atomic(savepoint=False):
             free = Fact.objects.filter(user=user, id__in=fact_ids).select_for_update(
                 skip_locked=True, no_key=True
             )
-            Fact.objects.filter(id__in=free.values("id")).update(last_used_at=timezone.now())
+            Fact.objects.filter(id__in=subquery(free.values("id"))).update(last_used_at=timezone.now())
 
 
 def _instructions(settings: MemorySettings, allowance: eviction.Allowance, small: bool) -> list[str]:
@@ -228,7 +236,8 @@ def _news_by_doubted(user: User, space: Space) -> dict[UUID, list[UUID]]:
     doubts = dict(queries.doubts(user, space).values_list("target_id", "document__quote"))
     if not doubts:
         return {}
-    news = list(queries.active(user, space).filter(document__quote__in=list(doubts.values())))
+    is_quoted = RawSQL("document ->> 'quote' = ANY(%s)", [list(doubts.values())], BooleanField())
+    news = list(queries.active(user, space).filter(is_quoted))
     return {target: [fact.id for fact in news if fact.quote == quote] for target, quote in doubts.items()}
 
 

@@ -11,7 +11,7 @@ from accounts.models import User
 from common.cleaning import clean
 from common.connections import release_connection
 from memories.models import Fact
-from memories.recall import index_cache, profile, ranking
+from memories.recall import index_cache, profile, ranking, recent_vectors
 from memories.recall.index import Index
 from memories.store import queries
 from memories.text.shortening import shortened
@@ -95,14 +95,19 @@ def search_among(*, user: User, facts: QuerySet[Fact], query: str, limit: int) -
     return ranked.matches([row for row in ranked.order() if relevant[row]][:limit])
 
 
-def embedded(queries: Sequence[tuple[str, float]]) -> list[ranking.Query]:
+def start_embedding(user: User, texts: Sequence[str]) -> None:
+    """Get a start on texts that `embedded` will be given in a moment."""
+    recent_vectors.start(current_models.embedder(), user.pk, list(map(_searched, texts)))
+
+
+def embedded(queries: Sequence[tuple[str, float]], *, user: User | None = None) -> list[ranking.Query]:
     """Weighted texts with their vectors, from one call to the embedder. They have none while it is down."""
     embedder = current_models.embedder()
     if isinstance(embedder, RemoteEmbedder):
         release_connection()
-    texts = [shortened(clean(text), MAX_QUERY_CHARS) for text, _weight in queries]
+    texts = [_searched(text) for text, _weight in queries]
     try:
-        vectors = list(embedder.embed(texts))
+        vectors = list(recent_vectors.embed(embedder, user.pk, texts) if user else embedder.embed(texts))
     except ModelError:
         vectors = [None] * len(texts)
     return [
@@ -125,7 +130,7 @@ def rank(
     seen = index_cache.snapshot(facts)
     if not seen.count:
         return None
-    asked = asked or embedded(queries)
+    asked = asked or embedded(queries, user=user)
     size = 0 if asked[0].vector is None else len(asked[0].vector)
     embedder = current_models.embedder().name
     index = index_cache.index_of(user=user, facts=facts, seen=seen, embedder=embedder, size=size)
@@ -134,3 +139,7 @@ def rank(
     return Ranked(
         facts, index, asked, ranking.score(index, asked, now=timezone.localtime(timezone=user.zone))
     )
+
+
+def _searched(text: str) -> str:
+    return shortened(clean(text), MAX_QUERY_CHARS)

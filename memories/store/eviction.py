@@ -7,6 +7,7 @@ from django.db.models import Case, Count, Q, QuerySet, When
 from django.utils import timezone
 
 from accounts.models import Plan, User
+from common.reused_sql import fixed
 from memories.models import Fact, Importance, Revision
 from memories.store import locks, queries, ratings, rows
 from memories.store.queries import ALL_SPACES
@@ -14,10 +15,13 @@ from memories.store.queries import ALL_SPACES
 # Past this, imports add nothing to the Archive and the user is asked to tidy it. Only they erase from it.
 ARCHIVE_SIZE = 500
 # A fact's `ratings.weight`, for ordering in the database.
-WEIGHT = Case(
-    *(When(document__importance=value, then=ratings.weight(value)) for value in Importance.values),
-    default=ratings.weight(ratings.UNRATED),
+WEIGHT = fixed(
+    Case(
+        *(When(document__importance=value, then=ratings.weight(value)) for value in Importance.values),
+        default=ratings.weight(ratings.UNRATED),
+    )
 )
+_PINS, _OTHERS = (fixed(Count("id", filter=Q(pinned=pinned))) for pinned in (True, False))
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,9 @@ class Allowance:
 def allowance(user: User) -> Allowance:
     if user.is_stand_in:
         return Allowance(user.plan, 0, 0)
-    counts = queries.active(user, ALL_SPACES).aggregate(
-        pins=Count("id", filter=Q(pinned=True)), others=Count("id", filter=Q(pinned=False))
-    )
+    counts = queries.active(user, ALL_SPACES).aggregate(pins=_PINS, others=_OTHERS)
     # Not `user.plan`, which may have been read before a plan change.
-    plan = Plan.objects.get(pk__in=User.objects.filter(pk=user.pk).values("plan"))
+    plan = Plan.objects.get(users=user.pk)
     return Allowance(plan, counts["pins"], counts["others"])
 
 

@@ -5,27 +5,26 @@ from collections.abc import Iterable
 
 import numpy as np
 from django.db import models
-from django.db.models import Func, QuerySet, Value
+from django.db.models import Func, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
 from accounts.models import User
+from common.reused_sql import fixed
 from memories.models import Centre, Passage
-from memories.models.passages import BitsField
 from memories.text import words
 
 Vector = NDArray[np.float32]
 # PostgreSQL refuses a lexeme of over 2,046 bytes, and no one searches for a word this long.
 _LONGEST_STEM = 100
+_PACKED = fixed(Func("vector", function="vector_send", output_field=models.BinaryField()))
 
 
 def centre(user: User, embedder: str, size: int) -> Vector:
     """What to subtract from a vector before taking its signs. It is zero while the user has few passages."""
-    found = Centre.objects.filter(user=user, embedder=embedder).first()
-    if found is None or len(found.vector) != size:
-        return np.zeros(size, np.float32)
-    return np.asarray(found.vector, np.float32)
+    packed = Centre.objects.filter(user=user, embedder=embedder).values_list(_PACKED, flat=True).first()
+    found = np.frombuffer(packed, ">f4", offset=4).astype(np.float32) if packed else None
+    return found if found is not None and len(found) == size else np.zeros(size, np.float32)
 
 
 def signs(centred: Vector) -> str:
@@ -35,15 +34,9 @@ def signs(centred: Vector) -> str:
 
 def nearest(among: QuerySet[Passage], *, embedder: str, centred: Vector) -> QuerySet[Passage]:
     """The passages that have a comparable vector, by how few of their signs differ from a query's."""
-    differing = Func(
-        "signs",
-        Cast(Value(signs(centred)), BitsField()),
-        template="bit_count(%(expressions)s)",
-        arg_joiner=" # ",
-        output_field=models.IntegerField(),
-    )
-    sized = among.alias(size=Func("signs", function="length", output_field=models.IntegerField()))
-    return sized.filter(embedder=embedder, size=len(centred)).order_by(differing)
+    sized = RawSQL("length(signs) = %s", [len(centred)], models.BooleanField())
+    differing = RawSQL("bit_count(signs # %s::varbit)", [signs(centred)], models.IntegerField())
+    return among.filter(sized, embedder=embedder).order_by(differing)
 
 
 def lexemes(text: str) -> str:

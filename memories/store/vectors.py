@@ -11,6 +11,7 @@ from django.db.models import BinaryField, Count, F, Func, Q
 
 from accounts.model_service import current_models
 from accounts.models import User
+from common.reused_sql import fixed
 from memories.models import Fact
 from providers.base import ModelError
 from providers.embedding import Embedder, Vectors
@@ -23,7 +24,7 @@ _ROUND = 2000
 _SECONDS = 55
 
 # Selects a fact's vector for `decoded`. Parsing its text form takes many times longer.
-AS_BYTES = Func(F("vector"), function="halfvec_send", output_field=BinaryField())
+AS_BYTES = fixed(Func(F("vector"), function="halfvec_send", output_field=BinaryField()))
 _HEADER_BYTES = 4
 
 

@@ -5,12 +5,22 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 
 from accounts.models import User
+from common.reused_sql import fixed
 from memories.models import Fact, Kind, MemorySettings, Statement
 from memories.store import eviction, queries, user_settings
 from memories.store.queries import ALL_SPACES
 
 # A fact is marked once this many new ones would be enough to push it out.
 LOOKAHEAD = 3
+_FACTS = {
+    "suggested": fixed(Count("id", filter=Q(status=Fact.Status.SUGGESTED))),
+    "archived": fixed(Count("id", filter=Q(status=Fact.Status.ARCHIVED))),
+}
+_STATEMENTS = {
+    "learning": fixed(Count("id", filter=Q(status=Statement.Status.WAITING, held=False))),
+    "held_back": fixed(Count("id", filter=Q(status=Statement.Status.WAITING, held=True))),
+    "failed": fixed(Count("id", filter=Q(status=Statement.Status.FAILED))),
+}
 
 
 @dataclass(frozen=True)
@@ -41,15 +51,8 @@ class Meter:
 
 def of(user: User) -> Overview:
     settings = user_settings.of(user)
-    facts = queries.facts_of(user, ALL_SPACES).aggregate(
-        suggested=Count("id", filter=Q(status=Fact.Status.SUGGESTED)),
-        archived=Count("id", filter=Q(status=Fact.Status.ARCHIVED)),
-    )
-    statements = Statement.objects.filter(user=user, status__in=Statement.OPEN).aggregate(
-        learning=Count("id", filter=Q(status=Statement.Status.WAITING, held=False)),
-        held_back=Count("id", filter=Q(status=Statement.Status.WAITING, held=True)),
-        failed=Count("id", filter=Q(status=Statement.Status.FAILED)),
-    )
+    facts = queries.facts_of(user, ALL_SPACES).aggregate(**_FACTS)
+    statements = Statement.objects.filter(user=user, status__in=Statement.OPEN).aggregate(**_STATEMENTS)
     return Overview(settings, **facts, **statements)
 
 
