@@ -11,6 +11,7 @@ from common.reused_sql import ReusingQuerySet
 class SessionStore(db.SessionStore):
     def _get_session_from_db(self) -> Session | None:
         live = ReusingQuerySet(Session).filter(session_key=self.session_key, expire_date__gt=timezone.now())
-        if (found := live.first()) is None:
+        found: Session | None = live.first()
+        if found is None:
             self._session_key = None
         return found

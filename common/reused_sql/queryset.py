@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from django.core.exceptions import EmptyResultSet, FieldDoesNotExist
 from django.db import connection, models, transaction
@@ -101,12 +101,14 @@ class ReusingQuerySet(QuerySet[Row]):
         return next(iter((self if self.ordered else self.order_by("pk"))[:1]), None)
 
     def get(self, *given: Any, **lookups: Any) -> Row:
-        if not self._is_plain_rows:
-            return self._ordinary().get(*given, **lookups)
-        found = list(self.filter(*given, **lookups).order_by()[:2])
-        if not found:
-            raise self.model.DoesNotExist(f"{self.model._meta.object_name} matching query does not exist.")
-        return found[0] if len(found) == 1 else self._ordinary().get(*given, **lookups)
+        if self._is_plain_rows:
+            found: list[Row] = list(self.filter(*given, **lookups).order_by()[:2])
+            if len(found) == 1:
+                return found[0]
+            if not found:
+                model: Any = self.model
+                raise model.DoesNotExist(f"{model._meta.object_name} matching query does not exist.")
+        return self._ordinary().get(*given, **lookups)
 
     def exists(self) -> bool:
         if self._result_cache is None and self._is_plain_rows:
@@ -159,7 +161,7 @@ class ReusingQuerySet(QuerySet[Row]):
         if shape and not (shape.template.query.select_for_update and connection.get_autocommit()):
             reader = self._copy(QuerySet, _query=shape.select.query(self._parameters))
             self._result_cache = list(self._iterable_class(reader)) if shape.select.sql else []
-        super()._fetch_all()  # type: ignore[misc]
+        super()._fetch_all()
 
     def _clone(self) -> Any:
         return QuerySet._clone(self._ordinary())  # type: ignore[attr-defined]
@@ -199,13 +201,15 @@ class ReusingQuerySet(QuerySet[Row]):
             **{name: template[name] for name in ("_iterable_class", "_fields", "_for_write")},
         )
 
-    def _ordinary(self) -> Any:
+    def _ordinary(self) -> QuerySet[Row]:
         """The same as one of Django's own class. This one can go on noting."""
-        return self._copy(QuerySet, _query=self._built_query() if self._shape else self.query, _shape=None)
+        query = self._built_query() if self._shape else self.query
+        return cast("QuerySet[Row]", self._copy(QuerySet, _query=query, _shape=None))
 
     def _built_query(self) -> sql.Query:
         if self._built is None:
-            queryset, values = QuerySet(self.model), iter(self._parameters)
+            queryset: QuerySet[Any] = QuerySet(self.model)
+            values = iter(self._parameters)
             for call in self._calls:
                 queryset = call.on(queryset, values.__next__)
             self._built = queryset.query

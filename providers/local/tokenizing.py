@@ -41,7 +41,7 @@ def _came_from_sentencepiece(described: Json) -> bool:
 
 def _sentencepiece(described: Json, max_tokens: int) -> Tokenize:
     """For the default embedder's 250,000 pieces, `tokenizers` takes 360 MB and SentencePiece 40."""
-    model = sentencepiece_model_pb2.ModelProto()
+    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
     model.normalizer_spec.precompiled_charsmap = base64.b64decode(
         described["normalizer"]["precompiled_charsmap"]
     )
