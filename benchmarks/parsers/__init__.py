@@ -1,0 +1,1 @@
+"""How the work of each parser grows with hostile input: python -m benchmarks.parsers"""
