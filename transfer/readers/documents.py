@@ -85,7 +85,7 @@ def _manifest(files: Any) -> Invalid:
 
 def _read_wrapped(cursor: Cursor, list_keys: tuple[str, ...], outline: Json, into: Collector) -> None:
     into.contents.format = into.contents.format or "facts"
-    omitted, listed = into.contents.omitted, 0
+    omitted, listed, scope = into.contents.omitted, 0, entries.scope_of(outline.get("scope"))
     for key in cursor.keys():  # noqa: SIM118
         if key == "preferences":
             with into.skipping_if_bad():
@@ -95,7 +95,7 @@ def _read_wrapped(cursor: Cursor, list_keys: tuple[str, ...], outline: Json, int
         elif key not in list_keys:
             cursor.skip()
         elif cursor.peek() == "[":
-            listed += _add_all(cursor.items(), into, as_object(outline.get("scope")))
+            listed += _add_all(cursor.items(), into, scope)
         elif cursor.value() is not None:
             into.skip_bad(bounds.BadEntry(_("This must be a list."), key))
     # mem0 gives a page at a time, with the count of all.

@@ -25,6 +25,8 @@ DATE_NAMES = ("said_at", "updated_at", "created_at", "created", "date", "timesta
 END_NAMES = ("expires_at", "expiration_date")
 OTHER_NAMES = ("id", "pinned", "kind", "importance", "type", "space", "user_id", *DATE_NAMES, *END_NAMES)
 _PREFERENCES = {"response_language": "reply_language", "reply_language": "reply_language", "tone": "tone"}
+# Far more than an end user's name may have, so that a cut id never becomes one.
+_MAX_ID_CHARS = 1000
 
 
 def field_name(label: str) -> str:
@@ -41,8 +43,17 @@ def format_of(entry: Any) -> str | None:
     return "mem0" if "memory" in keys else "openwebui" if "content" in keys else "facts"
 
 
+def scope_of(given: Any) -> dict[str, Any]:
+    """The ids that a whole list was asked for. Each entry reads them again, so an overlong one is cut."""
+    ids = {name: value for name, value in as_object(given).items() if name in entities.FIELDS}
+    return {
+        name: value if len(str(value)) <= _MAX_ID_CHARS else str(value)[:_MAX_ID_CHARS]
+        for name, value in ids.items()
+    }
+
+
 def add(entry: Any, place: str, into: Collector, *, scope: Mapping[str, Any]) -> None:
-    """Add a string, or an object with a text. `scope` has the ids that the whole list was asked for."""
+    """Add a string, or an object with a text. It inherits the ids of `scope`, from `scope_of`."""
     if entry is None or isinstance(entry, str):
         entry = {"text": entry}
     if not isinstance(entry, dict):
@@ -53,7 +64,7 @@ def add(entry: Any, place: str, into: Collector, *, scope: Mapping[str, Any]) ->
     text = next((named[name] for name in TEXT_NAMES if named.get(name) is not None), "")
     if not isinstance(text, str):
         raise bounds.BadEntry(_("A fact must be a text, or an object with a text."), place)
-    inherited = {name: scope[name] for name in entities.FIELDS if name in scope and named.get(name) is None}
+    inherited = {name: value for name, value in scope.items() if named.get(name) is None}
     add_named(tidy(text), named | inherited, place, into)
 
 

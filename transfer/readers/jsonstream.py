@@ -15,11 +15,13 @@ from common.errors import Invalid
 from transfer.readers import bounds
 
 # JSON copied from a chat or a README may come in its code fence.
-_OPENING = r"\s*(?:```\w*\s*)?"
-_CLOSING = re.compile(r"(?:```)?\s*")
+_OPENING = re.compile(r"\s*(?:```\w*\s*)?")
+_CLOSING = re.compile("```")
 _SPACE = re.compile(r"\s*")
 # "[2024-05-01] Likes tea" and "[1] Likes tea" start a list of facts.
-_START = re.compile(_OPENING + r'(?:(?://|/\*)[^\n]*\n\s*)*(?:\{|\[\s*(?:[\[{"\']|\]\s*$|\d+\s*,|null|$))')
+_START = re.compile(
+    _OPENING.pattern + r'(?:(?://|/\*)[^\n]*\n\s*)*(?:\{|\[\s*(?:[\[{"\']|\]\s*$|\d+\s*,|null|$))'
+)
 # The longest token that may look complete, or wrong, only because the buffer ends inside it.
 _TOKEN_CHARS = 32
 _decoder = json.JSONDecoder(strict=False)
@@ -34,8 +36,7 @@ class Cursor:
         self._pieces = pieces
         self._text, self._at = "", 0
         self._lines_behind = self._columns_behind = self._entries = 0
-        self._extend()
-        self._pass(re.compile(_OPENING))
+        self._pass_fence(_OPENING)
 
     def peek(self) -> str:
         """The next character that is not a space, or "" at the end."""
@@ -88,8 +89,7 @@ class Cursor:
             self.value()
 
     def finish(self) -> None:
-        self.peek()
-        self._pass(_CLOSING)
+        self._pass_fence(_CLOSING)
         if self.peek():
             raise self._broken(self._at)
 
@@ -113,6 +113,12 @@ class Cursor:
     def _pass(self, pattern: re.Pattern[str]) -> None:
         if match := pattern.match(self._text, self._at):
             self._at = match.end()
+
+    def _pass_fence(self, fence: re.Pattern[str]) -> None:
+        self.peek()
+        while self._near_the_end(self._at) and self._extend():
+            pass
+        self._pass(fence)
 
     def _near_the_end(self, position: int) -> bool:
         return position > len(self._text) - _TOKEN_CHARS
