@@ -8,12 +8,12 @@ from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import MAXYEAR, MINYEAR, date, datetime, tzinfo
 from functools import cache
 
 import regex
 
-from memories.text import calendar_words, words
+from memories.text import calendar_words, quantities, words
 from memories.text.calendar_words import CALENDARS, Calendar, Unit
 
 _STEPS = {"next": 1, "last": -1, "this": 0, "ahead": 1, "ago": -1}
@@ -83,10 +83,10 @@ def period(query: str, *, today: date) -> Period | None:
     mention = min(find(query, today=today), key=lambda one: one.is_relative, default=None)
     if mention is None:
         year = _LONE_YEAR.search(query)
-        return _around(date(int(year[0]), 1, 1), "year") if year else None
+        return _around(date(_number(year[0]), 1, 1), "year") if year else None
     for (unit, count), (first, last) in _LOOSELY.items():
         if mention.is_relative and mention.period == _away(today, unit, count):
-            return Period(today - timedelta(first), today - timedelta(last))
+            return Period(_shift(today, "day", -first), _shift(today, "day", -last))
     return mention.period
 
 
@@ -96,22 +96,19 @@ def past_periods(text: str, *, today: date) -> list[Period]:
     mentions, folded = find(text, today=today), words.fold_in_place(text)
     # "Yesterday" beside a written date counts from that date, or tells of something else.
     periods = [one.period for one in mentions if not one.is_relative] or [one.period for one in mentions]
-    bare = [
-        match[0]
-        for match in _weekday_pattern().finditer(folded)
-        if not any(one.start <= match.start() < one.end for one in mentions)
-    ]
-    weeks = [one.period.first for one in mentions if one.unit == "week"]
+    taken = {at for one in mentions for at in range(one.start, one.end)}
+    # Each name and each week once, since every pair of them is tried.
+    bare = dict.fromkeys(one[0] for one in _weekday_pattern().finditer(folded) if one.start() not in taken)
+    weeks = dict.fromkeys(one.period.first for one in mentions if one.unit == "week")
     if bare and weeks:
         periods = [_in_week(name, monday) for name in bare for monday in weeks]
     elif bare and not periods:
-        monday = _around(today, "week").first
+        monday, before = _around(today, "week").first, _away(today, "week", -1).first
         periods = [
-            own if (own := _in_week(name, monday)).first < today else _in_week(name, monday - timedelta(7))
-            for name in bare
+            own if (own := _in_week(name, monday)).first < today else _in_week(name, before) for name in bare
         ]
     elif not periods:
-        periods = [_around(date(int(year), 1, 1), "year") for year in _LONE_YEAR.findall(text)]
+        periods = [_around(date(_number(year), 1, 1), "year") for year in _LONE_YEAR.findall(text)]
     begun = (Period(one.first, min(one.last, today)) for one in periods if one.first <= today)
     return list(dict.fromkeys(begun))
 
@@ -136,7 +133,7 @@ def local_day(moment: datetime, zone: tzinfo) -> date:
 def _numeric(folded: str, today: date, planned: bool) -> Iterator[Mention]:
     for match in _NUMERIC.finditer(folded):
         with suppress(ValueError):
-            yield _written(match.span(), int(match["month"]), match["day"], match["year"], today, planned)
+            yield _written(match.span(), _number(match["month"]), match["day"], match["year"], today, planned)
 
 
 def _with_month_name(folded: str, today: date, planned: bool) -> Iterator[Mention]:
@@ -163,12 +160,11 @@ def _written(
     span: tuple[int, int], month: int, day: str | None, year: str | None, today: date, planned: bool
 ) -> Mention:
     """A day that the month doesn't have leaves the month."""
-    has_passed = (month, int(day or 31)) < (today.month, today.day)
-    first = date(
-        int(year or (today.year + has_passed if planned else today.year - (month > today.month))), month, 1
-    )
-    if day and 1 <= int(day) <= monthrange(first.year, month)[1]:
-        return Mention(*span, "day", _around(first.replace(day=int(day)), "day"))
+    has_passed = (month, _number(day) if day else 31) < (today.month, today.day)
+    nearest = today.year + has_passed if planned else today.year - (month > today.month)
+    first = date(_number(year) if year else nearest, month, 1)
+    if day and 1 <= _number(day) <= monthrange(first.year, month)[1]:
+        return Mention(*span, "day", _around(first.replace(day=_number(day)), "day"))
     return Mention(*span, "month", _around(first, "month"))
 
 
@@ -242,9 +238,13 @@ def _unit(phrase: str, calendar: Calendar) -> Unit | None:
 
 def _count(phrase: str, calendar: Calendar) -> int:
     if digits := regex.search(r"\d+", phrase):
-        return int(digits[0])
+        return _number(digits[0])
     spelled = enumerate(calendar.numbers.split(), start=1)
     return max((value for value, name in spelled if regex.search(rf"\b(?:{name})\b", phrase)), default=1)
+
+
+def _number(digits: str) -> int:
+    return int(quantities.in_western_digits(digits))
 
 
 def _away(today: date, unit: Unit, count: int) -> Period:
@@ -252,21 +252,22 @@ def _away(today: date, unit: Unit, count: int) -> Period:
 
 
 def _shift(day: date, unit: Unit, count: int) -> date:
+    """It stops at the ends of the calendar, which an imported message may be dated close to."""
     if unit not in ("month", "year"):
-        return day + timedelta(days=count * (1 if unit == "day" else 7))
+        number = day.toordinal() + count * (1 if unit == "day" else 7)
+        return date.fromordinal(min(max(1, number), date.max.toordinal()))
     year, month = divmod(day.year * 12 + day.month - 1 + count * (12 if unit == "year" else 1), 12)
+    if not MINYEAR <= year <= MAXYEAR:
+        return date.min if count < 0 else date.max
     return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def _around(day: date, unit: Unit) -> Period:
     """The day, weekend, week, month or year that a day is in."""
-    monday = day - timedelta(days=day.weekday())
-    first, length = {
-        "day": (day, 1),
-        "weekend": (monday + timedelta(days=5), 2),
-        "week": (monday, 7),
-        "month": (day.replace(day=1), 0),
-        "year": (day.replace(month=1, day=1), 0),
-    }[unit]
-    following = first + timedelta(days=length) if length else _shift(first, unit, 1)
-    return Period(first, following - timedelta(days=1))
+    if unit == "year":
+        return Period(date(day.year, 1, 1), date(day.year, 12, 31))
+    if unit == "month":
+        return Period(day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1]))
+    weekday = day.weekday()
+    first, last = {"day": (weekday, weekday), "weekend": (5, 6), "week": (0, 6)}[unit]
+    return Period(_shift(day, "day", first - weekday), _shift(day, "day", last - weekday))

@@ -37,7 +37,7 @@ def spans(text: str) -> list[tuple[int, int]]:
     """Runs of words that are written like names."""
     found: list[tuple[int, int]] = []
     for start, end, opens in _capitalised(text):
-        if found and text[found[-1][1] : start] in (" ", "-"):
+        if found and found[-1][1] == start - 1 and text[start - 1] in " -":
             found[-1] = (found[-1][0], end)
         elif not opens or _AS_SUBJECT.match(text, end):
             found.append((start, end))
@@ -51,15 +51,15 @@ def declared(document: dict[str, Any]) -> list[Name]:
 
 def mentions(texts: Sequence[Sequence[str]], known: Iterable[Name]) -> list[set[Name]]:
     """The known names in each text, given as its folded words."""
-    by_first_word = defaultdict(list)
-    for name in set(known):
-        by_first_word[name[0]].append(name)
+    wanted, lengths = set(known), defaultdict(set)
+    for name in wanted:
+        lengths[name[0]].add(len(name))
     return [
         {
             name
             for at, word in enumerate(text)
-            for name in by_first_word.get(word, ())
-            if tuple(text[at : at + len(name)]) == name
+            for length in lengths.get(word, ())
+            if (name := tuple(text[at : at + length])) in wanted
         }
         for text in texts
     ]

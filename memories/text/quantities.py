@@ -1,7 +1,5 @@
 """The numbers in a text, each with its sign and symbol. Two texts that differ in them are not one fact."""
 
-import unicodedata
-
 import regex
 
 from memories.text import words
@@ -12,6 +10,8 @@ _QUANTITY = regex.compile(
     r"(?: ?(?P<after>[\p{Sc}%]|°[CF]?))?"
 )
 _THOUSANDS = regex.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+# Python's own tables may be older than those of `regex`, and then lack some of the digits that it finds.
+_DIGIT = regex.compile("|".join(rf"((?=\d)\p{{Numeric_Value={value}}})" for value in range(10)))
 _NEXT_WORD = regex.compile(r" ?(\p{L}+)")
 # Units are short. A longer word after a number is too often the same thing in other words.
 _LONGEST_UNIT = 4
@@ -27,6 +27,10 @@ def digits(text: str) -> set[str]:
     return {run.lstrip("0") for number in find(text) for run in regex.findall(r"\d+", number)}
 
 
+def in_western_digits(text: str) -> str:
+    return text if text.isascii() else _DIGIT.sub(lambda digit: str((digit.lastindex or 1) - 1), text)
+
+
 def differ(known: str, said: str) -> bool:
     """Whether `said` has a number that `known` lacks, has them in another order, or has another unit."""
     rest = iter(find(known))
@@ -37,7 +41,7 @@ def differ(known: str, said: str) -> bool:
 
 
 def _written(match: regex.Match[str]) -> str:
-    number = regex.sub(r"\d", lambda digit: str(unicodedata.digit(digit[0])), match["number"])
+    number = in_western_digits(match["number"])
     number = number.replace(",", "") if _THOUSANDS.fullmatch(number) else number.replace(",", ".")
     symbol = f"{match['before'] or ''}{match['after'] or ''}".strip()
     return f"{symbol}{(match['sign'] or '').replace('−', '-')}{number}"

@@ -6,6 +6,8 @@ import regex
 import sentencex
 
 _LINE = regex.compile(r"[^\n]+")
+# The library's time grows with the square of a line's length, so it gets a long line in overlapping parts.
+_WINDOW_CHARS = 4000
 
 
 def split(text: str) -> list[str]:
@@ -26,11 +28,21 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _ends(line: str) -> Iterator[int]:
+    start, half = 0, _WINDOW_CHARS // 2
+    while len(line) - start > _WINDOW_CHARS:
+        # The second half only shows where a quotation or a bracket of the first closes.
+        ends = [start + end for end in _window_ends(line[start : start + _WINDOW_CHARS]) if end <= half]
+        yield from ends
+        start = ends[-1] if ends else line.rfind(" ", start + half // 2, start + half) + 1 or start + half
+    yield from (start + end for end in _window_ends(line[start:]))
+
+
+def _window_ends(line: str) -> Iterator[int]:
     # The language only chooses the abbreviations. The marks that end a sentence are those of every script.
     line, end = line.encode(errors="replace").decode(), 0
     for sentence in sentencex.segment("en", line):
         end = max(end, line.find(sentence, end) + len(sentence))
         # The library would also end one inside "ASP.NET".
-        if line[end - 1].isspace() or not line[end - 1].isascii():
+        if end and (line[end - 1].isspace() or not line[end - 1].isascii()):
             yield end
     yield len(line)
