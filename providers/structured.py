@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from providers.base import Json, ModelError
 from providers.thinking import CLOSE, strip_thinking
 
-_FENCE = re.compile(r"^```(?:json)?[ \t]*\r?\n(\s*\{.*?)```[ \t\r]*$", re.S | re.M | re.I)
+_OPENING_FENCE = re.compile(r"^```(?:json)?[ \t]*\r?\n(?=\s*\{)", re.M | re.I)
+_CLOSING_FENCE = re.compile(r"```[ \t\r]*$", re.M)
 _JSON_START = re.compile(r"""\{\s*["'}]|\[\s*\{""")
 
 
@@ -47,8 +48,9 @@ def strict_schema(model: type[BaseModel]) -> Json:
 
 def _first_object(text: str) -> tuple[Json | None, int]:
     """With where it ends, or 0."""
-    fence = _FENCE.search(text)
-    first, last = fence.span(1) if fence else (0, len(text))
+    first, last = 0, len(text)
+    if (opening := _OPENING_FENCE.search(text)) and (closing := _CLOSING_FENCE.search(text, opening.end())):
+        first, last = opening.end(), closing.start()
     # Only the first start is tried. A later one could lie inside a cut or broken object, and a
     # fragment of the answer would then pass for all of it.
     if start := _JSON_START.search(text, first, last):

@@ -8,7 +8,8 @@ from providers.base import Reasoning
 _OPEN, CLOSE = "<think>", "</think>"
 # Some chat templates write the opening tag themselves, so only the closing one comes back.
 _LEADING_BLOCK = re.compile(r"\A(?:\s*<think>.*?(?:</think>|\Z)|.*?^</think>)", re.S | re.M)
-_FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(.*)")
+_FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}+(?!.*`)|~{3,})(.*)")
+_SPACE = re.compile(r"\s*")
 _BACKTICKS = re.compile("`+")
 # A tag that is written about stands as a word: after a space, or an opening quote or bracket.
 _BEFORE_A_WORD = re.compile(r"""(?:\s|(?:\A|\s)["'*_]+|[“‘«(\[])\Z""")
@@ -80,23 +81,24 @@ class Splitter:
         self._answer: list[str] = []
 
     def feed(self, piece: str) -> list[str | Reasoning]:
-        self._held += piece
+        text, at = self._held + piece, 0
         found: list[str | Reasoning] = []
-        while self._held:
+        while at < len(text):
             if not self._thinking and not self._answer:
-                self._held = self._held.lstrip()
-                if self._held.startswith(_OPEN):
-                    self._held = self._held.removeprefix(_OPEN)
+                at = space.end() if (space := _SPACE.match(text, at)) else at
+                if text.startswith(_OPEN, at):
+                    at += len(_OPEN)
                     self._thinking = self.has_reasoned = True
-                elif _OPEN.startswith(self._held):
+                elif _OPEN.startswith(text[at : at + len(_OPEN)]):
                     break
-            if not self._thinking and (self.has_reasoned or not self._mentions_left):
-                return found + self.flush()
-            before, tag, self._held = _until_close(self._held)
-            found += self._give(before)
-            if not tag:
+            is_answer = not self._thinking and (self.has_reasoned or not self._mentions_left)
+            start, at = at, len(text) if is_answer else _next_close(text, at)
+            found += self._give(text[start:at])
+            if not text.startswith(CLOSE, at):
                 break
+            at += len(CLOSE)
             found += self._close()
+        self._held = text[at:]
         return found
 
     def flush(self) -> list[str | Reasoning]:
@@ -134,12 +136,12 @@ class ThinkingFilter:
         return "".join(one for one in self._splitter.flush() if isinstance(one, str))
 
 
-def _until_close(text: str) -> tuple[str, str, str]:
-    """Like `partition`. Without a whole tag, the last part is what may begin one."""
-    start = text.rfind("<")
-    if CLOSE not in text and start >= 0 and CLOSE.startswith(text[start:]):
-        return text[:start], "", text[start:]
-    return text.partition(CLOSE)
+def _next_close(text: str, start: int) -> int:
+    """Where the next closing tag starts, or else what may begin one, or else the end."""
+    if (whole := text.find(CLOSE, start)) >= 0:
+        return whole
+    begun = text.rfind("<", start)
+    return begun if begun >= 0 and CLOSE.startswith(text[begun:]) else len(text)
 
 
 def _is_mention(before: str) -> bool:
