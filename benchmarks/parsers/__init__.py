@@ -1,1 +1,1 @@
-"""How the work of each parser grows with hostile input: python -m benchmarks.parsers"""
+"""How the work of each parser grows with awkward input: python -m benchmarks.parsers"""

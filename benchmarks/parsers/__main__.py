@@ -32,8 +32,11 @@ def main() -> None:
         chosen = [parser for parser in known if parser.name.startswith(tuple(given.names) or "")]
         if not chosen:
             options.error(f"the parsers are {', '.join(parser.name for parser in known)}")
-        rows = {parser.name: _run(parser, given.least_ms / 1000, show_all=given.all) for parser in chosen}
-    faults = [f"{name}: {shape}" for name in rows for shape, row in rows[name].items() if row.fault]
+        with files.without_limits():
+            rows = {parser.name: _run(parser, given.least_ms / 1000, show_all=given.all) for parser in chosen}
+    faults = [
+        f"{name}: {shape}" for name in rows for shape, row in rows[name].items() if row.is_worse_than_linear
+    ]
     harness.finish(
         shapes=sum(map(len, rows.values())),
         most_ratio=growth.MOST_RATIO,
@@ -47,9 +50,10 @@ def _run(parser: growth.Parser, least: float, *, show_all: bool) -> dict[str, gr
     rows = {name: growth.measure(parser.parse, shape, least=least) for name, shape in parser.shapes.items()}
     worst = max(row.ratio for row in rows.values())
     for name, row in rows.items():
-        if show_all or row.fault or row.ratio == worst:
+        fault = "worse than linear" if row.is_worse_than_linear else ""
+        if show_all or fault or row.ratio == worst:
             times = f"{1000 * row.small:6.1f} ms {1000 * row.large:7.1f} ms"
-            line = f"{parser.name:20} {name:36} n={row.size:<7} {times}  x{row.ratio:<5.1f} {row.fault}"
+            line = f"{parser.name:20} {name:36} n={row.size:<7} {times}  x{row.ratio:<5.1f} {fault}"
             print(line.rstrip(), flush=True)
     return rows
 

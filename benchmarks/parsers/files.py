@@ -7,15 +7,22 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from unittest import mock
 
 from benchmarks.parsers.growth import Parser, Shape, repeated
 from common import decoding
 from common.errors import Invalid
 from transfer import escaping, readers
-from transfer.readers import jsonstream
+from transfer.readers import bounds, jsonstream
 
 _PIECE_CHARS = 64
+_LIMITS = ("MAX_TEXT_BYTES", "MAX_ENTRY_BRACKETS", "MAX_ENTRIES", "MAX_FACTS", "MAX_OTHER_ENTRIES")
+
+
+def without_limits() -> AbstractContextManager[object]:
+    """A fast machine needs inputs larger than a file may be."""
+    return mock.patch.multiple(bounds, **dict.fromkeys(_LIMITS, 10**9))
 
 
 def _read(content: str | bytes) -> None:
@@ -62,6 +69,10 @@ def _within(document: Callable[[str], object], unit: str, before: str = "", afte
     return lambda size: json.dumps(document(repeated(unit, before, after)(size)))
 
 
+def _nested(opening: str, closing: str) -> Shape:
+    return lambda size: f"{opening * (size // 4)}1{closing * (size // 4)}"
+
+
 def _staircase(size: int) -> str:
     return "- Likes tea\n" + "".join(f"{'  ' * depth}- a\n" for depth in range(int(size**0.5)))
 
@@ -83,9 +94,11 @@ def _long_history(size: int) -> str:
     return _export(facts=[{"text": "a", "history": [revision] * (size // 100)}])
 
 
-def _chatgpt(*texts: str) -> object:
+def _chatgpt(*texts: str) -> list[object]:
     messages = ({"author": {"role": "user"}, "content": {"parts": [text]}} for text in texts)
-    return [{"mapping": {str(at): {"parent": str(at - 1), "message": one} for at, one in enumerate(messages)}}]
+    return [
+        {"mapping": {str(at): {"parent": str(at - 1), "message": one} for at, one in enumerate(messages)}}
+    ]
 
 
 def _leaves(size: int) -> str:
@@ -101,13 +114,15 @@ def _claude(size: int) -> str:
     return json.dumps([{"chat_messages": messages}])
 
 
-def _open_webui(text: str) -> object:
-    return [{"chat": {"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": text}]}}]
+def _open_webui(text: str) -> list[object]:
+    return [
+        {"chat": {"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": text}]}}
+    ]
 
 
-def _beside_a_chat(document: Callable[[str], object]) -> Callable[[str], object]:
+def _beside_a_chat(document: Callable[[str], list[object]]) -> Callable[[str], object]:
     """An overlong message is parsed and then skipped, which must not leave the file empty."""
-    return lambda text: [*_chatgpt("a"), *document(text)]  # type: ignore[misc]
+    return lambda text: [*_chatgpt("a"), *document(text)]
 
 
 def _memories(text: str) -> object:
@@ -158,6 +173,11 @@ PARSERS = [
         "JSON stream, cut",
         _refused("ends too early", _stream),
         {"unclosed string": repeated("a", '["'), "unclosed entry": repeated('"a":1,', "[{")},
+    ),
+    Parser(
+        "JSON stream, deep",
+        _refused("levels deep", _stream),
+        {"lists": _nested("[", "]"), "objects": _nested('{"a":', "}")},
     ),
     Parser(
         "lists",
@@ -223,7 +243,10 @@ PARSERS = [
             "Claude, one long thread": _claude,
             "Open WebUI, unclosed details": _within(_OPEN_WEBUI, '<details type="reasoning"'),
             "tiny conversations": lambda size: json.dumps(
-                [{"uuid": str(at), "chat_messages": [{"sender": "human", "text": "a"}]} for at in range(size // 70)]
+                [
+                    {"uuid": str(at), "chat_messages": [{"sender": "human", "text": "a"}]}
+                    for at in range(size // 70)
+                ]
             ),
         },
     ),

@@ -9,8 +9,8 @@ from typing import Any
 FACTOR = 10
 # Above 10, since a longer input fits the processor's caches less well.
 MOST_RATIO = 25
-# Under this, a limit or an early answer kept the parser from most of the input, so the row proves nothing.
-LEAST_RATIO = 4
+# Outside this, fixed or linear costs may hide a faster growth, which a larger input brings out.
+_CLEAR_RATIOS = (5, 14)
 _SMALLEST, _LARGEST = 500, 256_000
 _TRIES = 3
 
@@ -36,10 +36,8 @@ class Growth:
         return self.large / self.small
 
     @property
-    def fault(self) -> str:
-        if self.ratio > MOST_RATIO:
-            return "worse than linear"
-        return "does not read its input" if self.ratio < LEAST_RATIO else ""
+    def is_worse_than_linear(self) -> bool:
+        return self.ratio > MOST_RATIO
 
 
 def repeated(unit: str, before: str = "", after: str = "") -> Shape:
@@ -65,15 +63,20 @@ def measure(
         finally:
             gc.enable()
 
+    def at(size: int) -> Growth:
+        short, long = shape(size), shape(FACTOR * size)
+        growth = Growth(size, min(cost(short), cost(short)), cost(long))
+        # Other work only ever adds to a reading, so the lowest is the truest.
+        for _ in range(_TRIES - 1):
+            if growth.ratio > _CLEAR_RATIOS[1]:
+                growth = Growth(size, min(growth.small, cost(short)), min(growth.large, cost(long)))
+        return growth
+
     size = _SMALLEST
     # The first call compiles patterns and loads word lists.
     parse(shape(size))
-    while (small := cost(shape(size))) < least and size < _LARGEST:
+    while cost(shape(size)) < least and size < _LARGEST:
         size *= 2
-    short, long = shape(size), shape(FACTOR * size)
-    growth = Growth(size, min(small, cost(short)), cost(long))
-    # Other work only ever adds to a reading, so the lowest is the truest.
-    for _ in range(_TRIES - 1):
-        if growth.fault:
-            growth = Growth(size, min(growth.small, cost(short)), min(growth.large, cost(long)))
-    return growth
+    growth = at(size)
+    is_clear = growth.is_worse_than_linear or _CLEAR_RATIOS[0] <= growth.ratio <= _CLEAR_RATIOS[1]
+    return growth if is_clear or size == _LARGEST else at(min(4 * size, _LARGEST))
