@@ -130,3 +130,15 @@ def test_the_token_estimate_takes_any_text():
 )
 def test_thinking_that_ends_in_the_middle_of_a_line_is_no_answer(text, expected):
     assert parse_json(text) == expected
+
+
+def test_fences_that_never_close_leave_the_first_object():
+    assert parse_json('```json\n{"a": 1}\n' + "```json\n{\n" * 1000) == {"a": 1}
+
+
+def test_every_leading_block_is_reasoning():
+    assert split("<think>a</think> " * 1000 + "Yes") == ("a" * 1000, "Yes")
+
+
+def test_backticks_that_close_on_their_line_open_no_fence():
+    assert split(f"{'`' * 1000}a{'`' * 1000}\nSo</think>Yes")[1] == "Yes"

@@ -2,6 +2,7 @@ import contextlib
 import json
 import zipfile
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from common import decoding
 from common.errors import Invalid
 from tests.transfer.support import SAMPLES, conversations_in, read, refusal, sample, texts_in, zipped
-from transfer.readers import bounds
+from transfer.readers import bounds, entries
 from transfer.readers.jsonstream import Cursor
 
 JSON = st.recursive(
@@ -209,3 +210,11 @@ def test_a_damaged_zip_is_read_right_or_refused(position, noise):
             "Likes tea",
             "Has a cat",
         ]
+
+
+def test_an_overlong_scope_names_no_end_user_and_is_not_read_again_for_each_fact():
+    content = {"scope": {"user_id": "a" * 100_000}, "data": [{"memory": "Rows"}, {"memory": "Swims"}]}
+    with mock.patch.object(entries, "tidy", wraps=entries.tidy) as tidy:
+        facts = read(content).facts
+    assert [(fact.owner, fact.end_user) for fact in facts] == [("a" * 200, "")] * 2
+    assert sum(len(call.args[0]) for call in tidy.call_args_list) < 10_000

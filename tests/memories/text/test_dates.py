@@ -1,10 +1,12 @@
 from datetime import date
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.text import dates
+from tests.support.generated import KAWI_THREE
 
 WEDNESDAY = date(2031, 1, 29)
 
@@ -95,3 +97,26 @@ def test_mentions_are_in_order_and_never_overlap(text, planned):
     assert all(one.period.first <= one.period.last and one.end <= len(text) for one in mentions)
     past = dates.past_periods(text, today=WEDNESDAY)
     assert all(one.first <= one.last <= WEDNESDAY for one in past)
+
+
+def test_a_digit_of_any_script_counts():
+    (mention,) = dates.find(f"I left {KAWI_THREE} days ago", today=WEDNESDAY)
+    assert mention.period.first == date(2031, 1, 26)
+    assert dates.period(f"What happened in 202{KAWI_THREE}?", today=WEDNESDAY).last == date(2023, 12, 31)
+    assert dates.find(f"{KAWI_THREE}月5日", today=WEDNESDAY, planned=True)[0].period.last == date(2031, 3, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "today", "year"),
+    [("I will go in 999 years", date(9000, 1, 1), 9999), ("It was 999 years ago", date(900, 1, 1), 1)],
+)
+def test_a_date_stops_at_the_ends_of_the_calendar(text, today, year):
+    (mention,) = dates.find(text, today=today)
+    assert mention.period == dates.Period(date(year, 1, 1), date(year, 12, 31))
+
+
+def test_a_weekday_is_placed_in_a_week_once_however_often_both_are_named():
+    with mock.patch.object(dates, "_in_week", wraps=dates._in_week) as placed:
+        periods = dates.past_periods("I ran last week, it was a Tuesday. " * 50, today=WEDNESDAY)
+    assert periods == [dates.Period(date(2031, 1, 21), date(2031, 1, 21))]
+    assert placed.call_count == 1

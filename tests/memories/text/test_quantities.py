@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.text import quantities
+from tests.support.generated import KAWI_THREE
 
 
 @pytest.mark.parametrize(
@@ -40,3 +41,8 @@ def test_the_same_numbers_in_another_spelling_do_not(known, said):
 @given(st.text("019 .,:/-+$€%mg٣"))
 def test_no_text_differs_from_itself(text):
     assert not quantities.differ(text, text)
+
+
+def test_digits_of_any_script_become_western():
+    assert quantities.find(f"٤٠ or ９ or 1{KAWI_THREE} or 三 or ²") == ["40", "9", "13"]
+    assert quantities.in_western_digits("٠١٢٣٤٥٦٧٨٩ 三 ²") == "0123456789 三 ²"
