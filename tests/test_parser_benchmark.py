@@ -11,11 +11,20 @@ from benchmarks.parsers import growth
         (lambda size: size, False),
         (lambda size: size * size.bit_length(), False),
         (lambda size: 10**6, False),
+        (lambda size: size * min(size, 2000), False),
         (lambda size: size**2, True),
         (lambda size: size + size**2 / 20_000, True),
         (lambda size: 10**7 + size**2, True),
     ],
-    ids=["linear", "n log n", "fixed", "quadratic", "behind a linear cost", "behind a fixed cost"],
+    ids=[
+        "linear",
+        "n log n",
+        "fixed",
+        "in windows",
+        "quadratic",
+        "behind a linear cost",
+        "behind a fixed cost",
+    ],
 )
 def test_only_work_that_outgrows_its_input_is_a_fault(steps, is_worse):
     done = []

@@ -9,8 +9,9 @@ from typing import Any
 FACTOR = 10
 # Above 10, since a longer input fits the processor's caches less well.
 MOST_RATIO = 25
-# Outside this, fixed or linear costs may hide a faster growth, which a larger input brings out.
-_CLEAR_RATIOS = (5, 14)
+# Any other ratio is taken again with a larger input. Fixed or linear costs can hide a faster growth, and a
+# parser that reads in windows is linear only above the size of one.
+_PLAINLY_LINEAR, _PLAINLY_WORSE = (5, 14), 50
 _SMALLEST, _LARGEST = 500, 256_000
 _TRIES = 3
 
@@ -68,7 +69,7 @@ def measure(
         growth = Growth(size, min(cost(short), cost(short)), cost(long))
         # Other work only ever adds to a reading, so the lowest is the truest.
         for _ in range(_TRIES - 1):
-            if growth.ratio > _CLEAR_RATIOS[1]:
+            if growth.ratio > _PLAINLY_LINEAR[1]:
                 growth = Growth(size, min(growth.small, cost(short)), min(growth.large, cost(long)))
         return growth
 
@@ -78,5 +79,5 @@ def measure(
     while cost(shape(size)) < least and size < _LARGEST:
         size *= 2
     growth = at(size)
-    is_clear = growth.is_worse_than_linear or _CLEAR_RATIOS[0] <= growth.ratio <= _CLEAR_RATIOS[1]
+    is_clear = growth.ratio > _PLAINLY_WORSE or _PLAINLY_LINEAR[0] <= growth.ratio <= _PLAINLY_LINEAR[1]
     return growth if is_clear or size == _LARGEST else at(min(4 * size, _LARGEST))
