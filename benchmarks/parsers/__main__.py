@@ -47,7 +47,10 @@ def main() -> None:
 
 
 def _run(parser: growth.Parser, least: float, *, show_all: bool) -> dict[str, growth.Growth]:
-    rows = {name: growth.measure(parser.parse, shape, least=least) for name, shape in parser.shapes.items()}
+    rows = {
+        name: growth.measure(parser.parse, shape, least=least, smallest=parser.smallest)
+        for name, shape in parser.shapes.items()
+    }
     worst = max(row.ratio for row in rows.values())
     for name, row in rows.items():
         fault = "worse than linear" if row.is_worse_than_linear else ""

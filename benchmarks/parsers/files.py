@@ -154,6 +154,8 @@ PARSERS = [
             "Windows-1252": _encoded("ééé ", "cp1252"),
             "damaged at the end": _encoded("thé\n", "utf-8", b"\xff"),
         },
+        # It is so quick that a smaller input would measure the processor's cache.
+        smallest=4 * decoding.CHUNK,
     ),
     Parser(
         "JSON stream",

@@ -24,6 +24,7 @@ class Parser:
     name: str
     parse: Callable[[Any], object]
     shapes: Mapping[str, Shape]
+    smallest: int = _SMALLEST
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def measure(
     shape: Shape,
     *,
     least: float,
+    smallest: int = _SMALLEST,
     meter: Callable[[], float] = time.thread_time,
 ) -> Growth:
     """The size doubles until it costs `least` on the meter, so that fixed costs do not hide the growth."""
@@ -73,11 +75,11 @@ def measure(
                 growth = Growth(size, min(growth.small, cost(short)), min(growth.large, cost(long)))
         return growth
 
-    size = _SMALLEST
+    size = smallest
     # The first call compiles patterns and loads word lists.
     parse(shape(size))
     while cost(shape(size)) < least and size < _LARGEST:
         size *= 2
     growth = at(size)
     is_clear = growth.ratio > _PLAINLY_WORSE or _PLAINLY_LINEAR[0] <= growth.ratio <= _PLAINLY_LINEAR[1]
-    return growth if is_clear or size == _LARGEST else at(min(4 * size, _LARGEST))
+    return growth if is_clear or size >= _LARGEST else at(min(4 * size, _LARGEST))
