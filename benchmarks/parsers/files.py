@@ -53,7 +53,8 @@ def _stream(text: str) -> None:
 def _decode(content: bytes) -> None:
     file = io.BytesIO(content)
     with suppress(decoding.Damaged):
-        "".join(decoding.pieces(file, decoding.detect(file)))
+        for _piece in decoding.pieces(file, decoding.detect(file)):
+            pass
 
 
 def _encoded(unit: str, encoding: str, after: bytes = b"") -> Shape:
