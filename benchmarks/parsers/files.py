@@ -7,7 +7,7 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import ExitStack, suppress
 from unittest import mock
 
 from benchmarks.parsers.growth import Parser, Shape, repeated
@@ -20,9 +20,12 @@ _PIECE_CHARS = 64
 _LIMITS = ("MAX_TEXT_BYTES", "MAX_ENTRY_BRACKETS", "MAX_ENTRIES", "MAX_FACTS", "MAX_OTHER_ENTRIES")
 
 
-def without_limits() -> AbstractContextManager[object]:
+def without_limits() -> ExitStack:
     """A fast machine needs inputs larger than a file may be."""
-    return mock.patch.multiple(bounds, **dict.fromkeys(_LIMITS, 10**9))
+    lifted = ExitStack()
+    for limit in _LIMITS:
+        lifted.enter_context(mock.patch.object(bounds, limit, 10**9))
+    return lifted
 
 
 def _read(content: str | bytes) -> None:
