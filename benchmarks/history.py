@@ -65,10 +65,12 @@ def timed_prompt(user: "User", question: str) -> tuple[float, "Prompt"]:
     from chat.models import Conversation, Message
     from chat.prompt import assembly
     from memories.facts import spaces
+    from memories.recall import recent_vectors
 
     chat = Conversation.objects.create(user=user, space=spaces.default(user))
     Message.objects.create(conversation=chat, position=1, role=Message.Role.USER, text=question)
     reply, model = Message(conversation=chat, position=2), current_models.chat_model()
+    recent_vectors.clear()
     started = time.perf_counter()
     prompt = assembly.build(reply=reply, model=model)
     return time.perf_counter() - started, prompt

@@ -41,11 +41,13 @@ class Turn:
     def timed(self, query: str) -> tuple[float, "Recalled"]:
         from accounts.model_service import current_models
         from memories.facts import spaces
-        from memories.recall import budget, memory_block
+        from memories.recall import budget, memory_block, recent_vectors
 
         if self.after_write:
             self._write()
         model, space, conversation_id = current_models.chat_model(), spaces.default(self.user), uuid4()
+        # Every timed call embeds its query.
+        recent_vectors.clear()
         started = time.perf_counter()
         recalled = memory_block.recall(
             user=self.user,
@@ -80,6 +82,9 @@ class Tally:
         if isinstance(side, Turn):
             self.seconds.append(side.timed(query["text"])[0])
             return
+        from memories.recall import recent_vectors
+
+        recent_vectors.clear()
         started = time.perf_counter()
         covers = side(query["text"])
         self.seconds.append(time.perf_counter() - started)

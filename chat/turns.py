@@ -178,7 +178,9 @@ def retry(*, reply: Message) -> Message:
     asked = conversation.messages.filter(role=Message.Role.USER).order_by("position").last()
     if asked is None or asked.position > reply.position:
         raise Conflict(_("Only the latest reply can be written again."))
-    rates.spend_message(conversation.user)
+    # A reply that was turned away has been paid for already.
+    if reply.error != states.BUSY:
+        rates.spend_message(conversation.user)
     summaries.invalidate(conversation, position=asked.position)
     return _answer_again(asked)
 

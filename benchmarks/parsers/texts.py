@@ -149,6 +149,7 @@ PARSERS = [
         {
             "stars": repeated("*", "注"),
             "unclosed emphasis": repeated("注**：a "),
+            "addresses in one paragraph": repeated("See https://example.org/a，"),
             "tiny emphases": repeated("**注：**不"),
             "breaks in one cell": repeated("a<br>", "| a |\n|---|\n| "),
             "tiny rows": repeated("| `a`<br> |\n", "| a |\n|---|\n"),

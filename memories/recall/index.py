@@ -1,10 +1,10 @@
 """Facts arranged for ranking. Building an index touches no database and no model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -17,51 +17,49 @@ from memories.store import ratings
 from memories.text import dates, names, words
 from providers.embedding import Vectors
 
-# In one process, at about 7 kB each with the default embedder.
+# In one process, at about 10 kB each with the default embedder.
 MOST_CACHED_FACTS = 10_000
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A fact as an index reads it. After a write, the next index takes over those that are unchanged."""
+
     id: UUID
     document: dict[str, Any]
     pinned: bool = False
     # None until the embedder in use has seen the fact.
     vector: Vectors | None = None
+    checksum: int = 0
+    _read: dict[tzinfo, "_Reading"] = field(default_factory=dict, compare=False, repr=False)
+
+    def reading(self, zone: tzinfo) -> "_Reading":
+        if zone not in self._read:
+            self._read[zone] = _Reading(self, zone)
+        return self._read[zone]
 
 
 class Index:
     """Row `n` of every attribute describes the same fact. Threads share an index, so it never changes."""
 
     def __init__(self, entries: Sequence[Entry], *, zone: tzinfo) -> None:
-        documents = [entry.document for entry in entries]
-        self.size = len(entries)
+        self.entries, self.size = entries, len(entries)
         self.ids = [entry.id for entry in entries]
-        self._documents, self._zone = documents, zone
-        self.weights = [ratings.weight(document.get("importance", ratings.UNRATED)) for document in documents]
-        self.standing = [
-            entry.pinned or entry.document["kind"] != "fact" or entry.document.get("importance") == "vital"
-            for entry in entries
-        ]
-
-        said = [datetime.fromisoformat(document["said_at"]) for document in documents]
-        self.said_at = np.array([moment.timestamp() for moment in said])
-        self.said_on = np.array([dates.local_day(moment, zone).toordinal() for moment in said])
+        self._readings = read = [entry.reading(zone) for entry in entries]
+        self.weights = [one.weight for one in read]
+        self.standing = [one.is_standing for one in read]
+        self.said_at = np.array([one.said_at for one in read])
+        self.said_on = np.array([one.said_on for one in read])
         # Facts that were said together share a number.
-        occasions = [document["conversation_id"] or document["said_at"] for document in documents]
-        self.occasions = np.unique(occasions, return_inverse=True)[1]
+        self.occasions = np.unique([one.occasion for one in read], return_inverse=True)[1]
 
         self.embedded = np.array([entry.vector is not None for entry in entries], bool)
-        vectors = [entry.vector for entry in entries if entry.vector is not None]
-        self.vectors: Vectors = np.array(vectors, np.float16)
-        self.contrast = Contrast(self.vectors.astype(np.float32)) if vectors else None
+        self.vectors: Vectors = np.array([e.vector for e in entries if e.vector is not None], np.float32)
+        self.contrast = Contrast(self.vectors) if len(self.vectors) else None
 
-        texts = [_analysed(document["text"]) for document in documents]
-        self.words = [text.words for text in texts]
-        self.keywords = Keywords([_terms(*pair) for pair in zip(texts, documents, strict=True)])
-
-        known = {name for document in documents for name in names.declared(document)}
-        self.names = names.mentions(self.words, known.union(*(text.names for text in texts)))
+        self.words = [one.words for one in read]
+        self.keywords = Keywords([one.terms for one in read])
+        self.names = names.mentions(self.words, {name for one in read for name in one.names})
         holders = defaultdict(list)
         for row, found in enumerate(self.names):
             for name in found:
@@ -71,24 +69,30 @@ class Index:
     @cached_property
     def schedules(self) -> list[Schedule]:
         """Read on first use, since only a prompt needs them."""
-        return [Schedule.of(document, self._zone) for document in self._documents]
+        return [one.schedule for one in self._readings]
 
 
-@dataclass(frozen=True)
-class _Text:
-    words: list[str]
-    terms: list[str]
-    names: list[names.Name]
+class _Reading:
+    """What is worked out from one fact alone."""
 
+    def __init__(self, entry: Entry, zone: tzinfo) -> None:
+        self._document = document = entry.document
+        self._zone = zone
+        importance = document.get("importance", ratings.UNRATED)
+        self.weight = ratings.weight(importance)
+        self.is_standing = entry.pinned or document["kind"] != "fact" or importance == "vital"
+        said = datetime.fromisoformat(document["said_at"])
+        self.said_at, self.said_on = said.timestamp(), dates.local_day(said, zone).toordinal()
+        self.occasion = document["conversation_id"] or document["said_at"]
 
-# After a write the index is built again, from texts that are nearly all the same.
-@lru_cache(maxsize=MOST_CACHED_FACTS)
-def _analysed(text: str) -> _Text:
-    guessed = [key for name in names.find(text) if (key := names.key(name))]
-    return _Text(words.words(text), words.search_terms(text), guessed)
+        text = document["text"]
+        self.words, terms = words.words(text), words.search_terms(text)
+        # A relation may be worded otherwise than the text: "sister of" for "ma sœur".
+        related = {term for one in document["relations"] for term in words.search_terms(one["relation"])}
+        self.terms = Counter([*terms, *related.difference(terms)])
+        guessed = (key for name in names.find(text) if (key := names.key(name)))
+        self.names = {*names.declared(document), *guessed}
 
-
-def _terms(text: _Text, document: dict[str, Any]) -> list[str]:
-    """The terms of a fact's text, and of relations that it words otherwise ("sister of" for "ma sœur")."""
-    related = {term for one in document["relations"] for term in words.search_terms(one["relation"])}
-    return [*text.terms, *related.difference(text.terms)]
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule.of(self._document, self._zone)

@@ -5,7 +5,8 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from django.db.models import BigIntegerField, Count, F, Func, QuerySet, Sum
+from django.db.models import BigIntegerField, BooleanField, Count, QuerySet, Sum
+from django.db.models.expressions import RawSQL
 
 from accounts.models import User
 from common.reused_sql import fixed
@@ -14,13 +15,11 @@ from memories.recall.index import MOST_CACHED_FACTS, Entry, Index
 from memories.store import vectors
 
 # Changes with everything of a row that an index holds. Confirming or using a fact leaves it alone.
-_CHECKSUM = fixed(
-    Func(
-        *map(F, ("id", "version", "fingerprint", "pinned", "embedder", "document__importance")),
-        template="hashtextextended(concat_ws(' ', %(expressions)s), 0)",
-        output_field=BigIntegerField(),
-    )
-)
+_CHECKSUM_SQL = """hashtextextended(concat_ws(
+    ' ', memories_fact.id, memories_fact.version, memories_fact.fingerprint, memories_fact.pinned,
+    memories_fact.embedder, memories_fact.expires_at, memories_fact.document -> 'importance'
+), 0)"""
+_CHECKSUM = fixed(RawSQL(_CHECKSUM_SQL, [], BigIntegerField()))
 _COUNT, _SUM = fixed(Count("*")), fixed(Sum(_CHECKSUM))
 
 
@@ -49,7 +48,10 @@ def index_of(*, user: User, facts: QuerySet[Fact], seen: Snapshot, embedder: str
         if key in _cache:
             _cache.move_to_end(key)
             return _cache[key]
-    entries, loaded = _read(facts, embedder, size)
+        alike = (kept for kept in reversed(_cache) if kept[0] == user.pk and kept[2:] == key[2:])
+        earlier = next((_cache[kept] for kept in alike), None)
+    entries = (earlier and _updated(earlier, facts, embedder, size)) or _read(facts, embedder, size)
+    loaded = Snapshot(len(entries), sum(entry.checksum for entry in entries))
     index = Index(entries, zone=user.zone)
     # Under what was loaded, since the facts may have changed after they were seen.
     _keep((user.pk, loaded, embedder, size, user.zone), index)
@@ -61,20 +63,31 @@ def clear() -> None:
         _cache.clear()
 
 
-def _read(facts: QuerySet[Fact], embedder: str, size: int) -> tuple[list[Entry], Snapshot]:
-    entries, resized, checksum = [], [], 0
+def _updated(earlier: Index, facts: QuerySet[Fact], embedder: str, size: int) -> list[Entry] | None:
+    """Read only the facts that an earlier index lacks. None if they change meanwhile."""
+    known = {entry.checksum: entry for entry in earlier.entries}
+    wanted = list(facts.order_by("id").values_list(_CHECKSUM, flat=True))
+    if missing := [checksum for checksum in wanted if checksum not in known]:
+        new = facts.filter(RawSQL(f"{_CHECKSUM_SQL} = ANY(%s)", [missing], BooleanField()))
+        known |= {entry.checksum: entry for entry in _read(new, embedder, size)}
+    return [known[checksum] for checksum in wanted] if known.keys() >= set(wanted) else None
+
+
+def _read(facts: QuerySet[Fact], embedder: str, size: int) -> list[Entry]:
+    entries, resized = [], []
     columns = ("id", "document", "pinned", "embedder", vectors.AS_BYTES, _CHECKSUM)
     for fact_id, document, pinned, made_by, raw, row_checksum in facts.order_by("id").values_list(*columns):
+        # Forgetting another fact can cut a quote, which must not live on here.
+        document.pop("quote", None)
         vector = None
         if raw and size and made_by == embedder:
             vector = vectors.decoded(raw)
             if len(vector) != size:
                 resized.append(fact_id)
                 vector = None
-        entries.append(Entry(fact_id, document, pinned, vector))
-        checksum += row_checksum
+        entries.append(Entry(fact_id, document, pinned, vector, row_checksum))
     vectors.redo(resized)
-    return entries, Snapshot(len(entries), checksum)
+    return entries
 
 
 def _keep(key: _Key, index: Index) -> None:

@@ -17,12 +17,12 @@ class Keywords:
     """Which documents hold each term."""
 
     def __init__(self, documents: Sequence[Iterable[str]]) -> None:
-        counts = [Counter(document) for document in documents]
-        self.size = len(counts)
-        average = max(1.0, sum(count.total() for count in counts) / max(1, self.size))
+        counts = [one if isinstance(one, Counter) else Counter(one) for one in documents]
+        self.size, lengths = len(counts), [count.total() for count in counts]
+        average = max(1.0, sum(lengths) / max(1, self.size))
         postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
         for row, count in enumerate(counts):
-            norm = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * count.total() / average)
+            norm = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[row] / average)
             for term, times in count.items():
                 postings[term][row] = times * (_SATURATION + 1) / (times + norm)
         self.postings = dict(postings)

@@ -84,6 +84,8 @@ def recall(
     settings = user_settings.of(user)
     if not settings.enabled:
         return without_memory(budget=budget, small=small)
+    if not asked:
+        expect(user=user, query=query, recent_turns=recent_turns)
     allowance = eviction.allowance(user)
     block = Block(budget=budget, small=small)
     block.instruct(block_format.RULES.pick(small))
@@ -127,7 +129,7 @@ def ask(*, user: User, query: str, recent_turns: Sequence[Message] = ()) -> list
 
 
 def expect(*, user: User, query: str, recent_turns: Sequence[Message]) -> None:
-    """A message has been accepted, and `ask` will be called for it. Returns at once."""
+    """Start on what `ask` will need for a message, and return at once."""
     search.start_embedding(user, [text for text, _weight in followups.as_written(query, recent_turns)])
 
 

@@ -28,7 +28,8 @@ def start(embedder: Embedder, user_id: int, texts: Sequence[str]) -> None:
     """Begin to embed texts that will be asked for in a moment. A service is not called ahead of need."""
     if not isinstance(embedder, RemoteEmbedder):
         for text in texts:
-            _keep(_key(embedder, user_id, text), _ahead.submit(_embed_one, embedder, text))
+            if (key := _key(embedder, user_id, text)) not in _recent:
+                _keep(key, _ahead.submit(_embed_one, embedder, text))
 
 
 def embed(embedder: Embedder, user_id: int, texts: Sequence[str]) -> Vectors:
@@ -40,6 +41,11 @@ def embed(embedder: Embedder, user_id: int, texts: Sequence[str]) -> Vectors:
         return embedder.embed(texts)
     fresh = iter(embedder.embed(missing))
     return np.array([next(fresh) if vector is None else vector for vector in found])
+
+
+def clear() -> None:
+    with _lock:
+        _recent.clear()
 
 
 def _started(key: _Key) -> Vectors | None:

@@ -1,16 +1,18 @@
 """Turning a text into the ids that an embedder reads, as its tokenizer.json says."""
 
 import base64
+import struct
 from collections.abc import Callable
 from pathlib import Path
 
-from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
+from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer, Truncation
 
 from providers.base import Json
 from providers.local.model_cache import read_json
 
 Tokenize = Callable[[str], list[int]]
+_NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3
 
 
 def load(path: Path, *, max_tokens: int) -> Tokenize:
@@ -41,19 +43,31 @@ def _came_from_sentencepiece(described: Json) -> bool:
 
 def _sentencepiece(described: Json, max_tokens: int) -> Tokenize:
     """For the default embedder's 250,000 pieces, `tokenizers` takes 360 MB and SentencePiece 40."""
-    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
-    model.normalizer_spec.precompiled_charsmap = base64.b64decode(
-        described["normalizer"]["precompiled_charsmap"]
-    )
-    for piece, score in described["model"]["vocab"]:
-        model.pieces.add(piece=piece, score=score)
-    for token in described["added_tokens"]:
-        model.pieces[token["id"]].type = model.SentencePiece.CONTROL
-    model.pieces[described["model"]["unk_id"]].type = model.SentencePiece.UNKNOWN
-    pieces = SentencePieceProcessor(model_proto=model.SerializeToString())
+    pieces = SentencePieceProcessor(model_proto=_model_file(described))
     marks = described["post_processor"]
     opening, closing = (
         marks["special_tokens"][marks["single"][at]["SpecialToken"]["id"]]["ids"] for at in (0, 2)
     )
     room = max_tokens - len(opening) - len(closing)
     return lambda text: [*opening, *pieces.encode(text)[:room], *closing]
+
+
+def _model_file(described: Json) -> bytes:
+    """SentencePiece's protocol buffer. Its own Python classes for that need one exact release of protobuf."""
+    kinds = {token["id"]: _CONTROL for token in described["added_tokens"]}
+    kinds[described["model"]["unk_id"]] = _UNKNOWN
+    model = bytearray()
+    for number, (piece, score) in enumerate(described["model"]["vocab"]):
+        # A piece's text, then its score and its kind, which are fields 2 and 3.
+        rest = struct.pack("<BfBB", 2 << 3 | 5, score, 3 << 3, kinds.get(number, _NORMAL))
+        model += _field(1, _field(1, piece.encode()) + rest)
+    normaliser = _field(2, base64.b64decode(described["normalizer"]["precompiled_charsmap"]))
+    return bytes(model + _field(3, normaliser))
+
+
+def _field(number: int, content: bytes) -> bytes:
+    head, size = [number << 3 | 2], len(content)
+    while size > 127:
+        head.append(size & 127 | 128)
+        size >>= 7
+    return bytes([*head, size]) + content

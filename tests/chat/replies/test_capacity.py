@@ -8,6 +8,7 @@ import pytest
 from django.db import connection, transaction
 from django.urls import reverse
 
+from accounts import rates
 from chat import turns
 from chat.models import Message
 from chat.replies import heartbeats, states
@@ -54,6 +55,7 @@ def test_past_the_limit_a_reply_is_busy_and_retry_answers_the_same_message(full,
     full()
     model.queue_stream("Try leeks.")
     assert generate(turns.retry(reply=refused)).text == "Try leeks."
+    assert rates.messages_spent(user) == 1
 
 
 def test_a_busy_retry_keeps_the_earlier_reply(full, user):
