@@ -123,9 +123,8 @@ def _described(name: str, tool: Tool) -> types.Tool:
         description=inspect.getdoc(tool.run),
         input_schema=tool.takes.model_json_schema(),
         output_schema=tool.gives.model_json_schema(),
-        # Every change can be undone.
         annotations=types.ToolAnnotations(
-            read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+            read_only_hint=not tool.writes, destructive_hint=tool.destroys, open_world_hint=False
         ),
     )
 

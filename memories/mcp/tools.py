@@ -30,7 +30,7 @@ _NOTES = {
     "updated": "Changed. The user can undo this.",
     "removed": "It is no longer recalled. The user can restore or erase it in Souvenir's Archive.",
     "suggested": "Nothing has changed yet: this waits for the user's approval in Souvenir.",
-    "no_room": "Not remembered: pinned facts fill the user's allowance.",
+    "no_room": "Not remembered: the user's allowance is full of facts that are pinned or matter more.",
     "rejected": "Nothing has changed: the user has turned this down before.",
 }
 
@@ -203,6 +203,8 @@ class Tool:
     takes: type[BaseModel]
     gives: type[BaseModel]
     writes: bool = False
+    # It does something that Undo cannot take back.
+    destroys: bool = False
 
 
 TOOLS = {
@@ -211,7 +213,7 @@ TOOLS = {
     "list": Tool(list_facts, Listing, Items),
     "remember": Tool(remember, NewFact, Outcome, writes=True),
     "update": Tool(update, Rewording, Outcome, writes=True),
-    "forget": Tool(forget, Target, Outcome, writes=True),
+    "forget": Tool(forget, Target, Outcome, writes=True, destroys=True),
 }
 
 
