@@ -43,12 +43,15 @@ def send(
     user, text = conversation.user, assembly.tidy(text)
     subject = ":".join(map(str, (conversation.id, text, *attachment_ids)))
     message_id = keyed_id(user, key, subject) if key else uuid4()
-    if key and (saved := _saved(conversation, message_id)):
+    # Files can be sent only once. Any other repeat is found under the lock.
+    if key and attachment_ids and (saved := _saved(conversation, message_id)):
         return saved
     attachments = uploads.sendable(user=user, ids=attachment_ids, model=conversation.model)
     try:
         _accept(conversation, text, attachments)
     except assembly.TooLong:
+        if key and (saved := _saved(conversation, message_id)):
+            return saved
         if not uploads.largest_bytes(user.plan):
             raise
         return _send_as_attachment(conversation, message_id, text, attachments)

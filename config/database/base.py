@@ -6,6 +6,9 @@ import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool
 
+_TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
+_FAST_LOADER = psycopg.adapters.get_loader(_TIMESTAMPTZ, psycopg.pq.Format.TEXT)
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
@@ -21,6 +24,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.pool.drain()
             return super().get_new_connection(conn_params)
         return connection
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        cursor = super().create_cursor(name)
+        # Django's own loader is written in Python, and a turn reads hundreds of dates.
+        if self.connection.pgconn.parameter_status(b"TimeZone") == b"UTC":
+            cursor.adapters.register_loader(_TIMESTAMPTZ, _FAST_LOADER)
+        return cursor
 
     def answers_within(self, seconds: float) -> bool:
         assert self.pool

@@ -121,8 +121,10 @@ class Block:
     def offer(self, lines: Iterable[Line], *, share: float = 1.0) -> None:
         """Take lines in order, passing over those too long, within a share of the room that is left."""
         reserved = int(self.room * (1 - share))
+        taken = set(self.lines)
         for line in lines:
-            if line not in self.lines and (cost := self.cost([line])) <= self.room - reserved:
+            if line not in taken and (cost := self.cost([line])) <= self.room - reserved:
+                taken.add(line)
                 self.room -= cost
                 self._frames |= self._new_frames([line])
                 self.lines.append(line)

@@ -58,6 +58,14 @@ def index_of(*, user: User, facts: QuerySet[Fact], seen: Snapshot, embedder: str
     return index
 
 
+def refresh(*, user: User, facts: QuerySet[Fact], seen: Snapshot, embedder: str) -> None:
+    """Build the index before the size of the query's vector is known, for the size that it last had."""
+    with _cache_lock:
+        size = next((key[3] for key in reversed(_cache) if key[0] == user.pk and key[2] == embedder), 0)
+    if size:
+        index_of(user=user, facts=facts, seen=seen, embedder=embedder, size=size)
+
+
 def clear() -> None:
     with _cache_lock:
         _cache.clear()

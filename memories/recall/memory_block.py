@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from itertools import compress
 from uuid import UUID
 
@@ -100,13 +101,16 @@ def recall(
     if settings.mode == MemorySettings.Mode.AUTOMATIC:
         said = just_said.recallable(user=user, space=space, query=query, conversation_id=conversation_id)
     spans = given.locate(user=user, space=space, sentences=said, conversation_id=conversation_id)
-    matches = []
-    if allowance.pinned + allowance.unpinned:
-        asked = asked or ask(user=user, query=query, recent_turns=recent_turns)
-        matches = _candidates(user, space, asked, small=small)
     topics = []
     if allowance.plan.digests and settings.past_chats_on:
         topics = queries.digests(user=user, space=space, conversation_id=conversation_id)
+    matches = []
+    if allowance.pinned + allowance.unpinned:
+        # Whatever needs no vector is read while the embedder works.
+        news = _news_by_doubted(user, space)
+        waiting = asked or partial(ask, user=user, query=query, recent_turns=recent_turns)
+        if ranked := search.rank(user=user, facts=queries.recallable(user, space), asked=waiting):
+            asked, matches = ranked.queries, _candidates(user, ranked, news, small=small)
 
     _fill(
         block,
@@ -169,12 +173,11 @@ def _instructions(settings: MemorySettings, allowance: eviction.Allowance, small
     return sentences
 
 
-def _candidates(user: User, space: Space, asked: Sequence[ranking.Query], *, small: bool) -> list[Match]:
+def _candidates(
+    user: User, ranked: search.Ranked, news: dict[UUID, list[UUID]], *, small: bool
+) -> list[Match]:
     """Facts that always apply and those that the question calls for, in the order in which they get room."""
-    ranked = search.rank(user=user, facts=queries.recallable(user, space), asked=asked)
-    if ranked is None:
-        return []
-    index, order = ranked.index, ranked.order()
+    index, order, asked, ids = ranked.index, ranked.order(), ranked.queries, ranked.index.ids
     others = [row for row in order if not index.standing[row]]
     chosen = ranking.relevant(ranked.parts, others) | ranking.closest(index, asked[0], others)
     chosen |= {row for row in order if index.standing[row]}
@@ -186,10 +189,9 @@ def _candidates(user: User, space: Space, asked: Sequence[ranking.Query], *, sma
     elif ahead := _ahead(user, index, asked[0]):
         order = list(dict.fromkeys([best, *ahead, *rest]))
         chosen.update(ahead)
-    ids, news = index.ids, _news_by_doubted(user, space)
     newer = {fact_id for row in chosen for fact_id in news.get(ids[row], ())}
     related = set(compress(ids, ranking.related(index, asked[0]))) if small else set()
-    matches = ranked.matches([row for row in order if row in chosen or ids[row] in newer])
+    matches = ranked.matches([row for row in order if row in chosen or (newer and ids[row] in newer)])
     return [
         dataclasses.replace(
             match,

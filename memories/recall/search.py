@@ -1,6 +1,6 @@
 """Finding a user's facts by meaning, words, date and links."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -121,18 +121,22 @@ def rank(
     user: User,
     facts: QuerySet[Fact],
     queries: Sequence[tuple[str, float]] = (),
-    asked: Sequence[ranking.Query] = (),
+    asked: Sequence[ranking.Query] | Callable[[], Sequence[ranking.Query]] = (),
 ) -> Ranked | None:
     """Score facts against weighted texts, the question first. None when there are no facts.
 
-    A caller that has `embedded` the texts already gives them as `asked`.
+    A caller that has `embedded` the texts already gives them as `asked`, and one that has only started
+    gives a function that waits for them.
     """
     seen = index_cache.snapshot(facts)
     if not seen.count:
         return None
+    embedder = current_models.embedder().name
+    if callable(asked):
+        index_cache.refresh(user=user, facts=facts, seen=seen, embedder=embedder)
+        asked = asked()
     asked = asked or embedded(queries, user=user)
     size = 0 if asked[0].vector is None else len(asked[0].vector)
-    embedder = current_models.embedder().name
     index = index_cache.index_of(user=user, facts=facts, seen=seen, embedder=embedder, size=size)
     if not index.size:
         return None

@@ -58,7 +58,8 @@ def mentions(texts: Sequence[Sequence[str]], known: Iterable[Name]) -> list[set[
         {
             name
             for at, word in enumerate(text)
-            for length in lengths.get(word, ())
+            if word in lengths
+            for length in lengths[word]
             if (name := tuple(text[at : at + length])) in wanted
         }
         for text in texts
