@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from accounts.models import User
 
 _MANAGE = Path(__file__).parents[1] / "manage.py"
+_STARTS = 5
 
 
 class Service:
@@ -24,6 +25,7 @@ class Service:
     def __init__(self, *arguments: str) -> None:
         self._command = [sys.executable, _MANAGE, *arguments]
         self._earlier_output = ""
+        self.failed_starts = 0
         self._start()
 
     @property
@@ -31,9 +33,16 @@ class Service:
         return f"{self._earlier_output}{self.process.output}"
 
     def kill_and_restart(self) -> None:
+        """Like a supervisor, try again if it exits as it starts, which it does when its database fails."""
         self.process.kill()
-        self._earlier_output = self.output
-        self._start()
+        for left in reversed(range(_STARTS)):
+            self._earlier_output = self.output
+            try:
+                return self._start()
+            except AssertionError:
+                self.failed_starts += 1
+                if not left:
+                    raise
 
     def close(self) -> None:
         self.process.ctrl_c()
@@ -91,10 +100,10 @@ def sign_in(user: "User") -> str:
     return client.cookies["sessionid"].value
 
 
-def comes_true(condition: Callable[[], object], *, within: float) -> bool:
+def comes_true(condition: Callable[[], object], *, within: float, every: float = 0.1) -> bool:
     deadline = time.monotonic() + within
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.1)
+        time.sleep(every)
     return True

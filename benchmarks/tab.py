@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid4
@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 import requests
 
 _CSRF_TOKEN = "t" * 32
+_HEADERS = {"X-CSRFToken": _CSRF_TOKEN, "HX-Request": "true"}
 _PATIENCE = 60
 
 
@@ -34,13 +35,22 @@ class Tab:
         return self._request("GET", path, stream=stream)
 
     def post(self, path: str, **fields: object) -> requests.Response:
-        headers = {"X-CSRFToken": _CSRF_TOKEN, "HX-Request": "true"}
-        return self._request("POST", path, data=fields, headers=headers)
+        return self._request("POST", path, data=fields, headers=_HEADERS)
 
-    def send(self, text: str, *, conversation: str | None = None, key: UUID | None = None) -> Sent:
+    def upload(self, path: str, *, name: str, content: str) -> requests.Response:
+        return self._request("POST", path, files={"file": (name, content)}, headers=_HEADERS)
+
+    def send(
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        key: UUID | None = None,
+        files: Sequence[str] = (),
+    ) -> Sent:
         """Send a message. Like the composer, use the same `key` to try again after a failure."""
         path = f"/c/{conversation or 'new'}/{'send/' if conversation else ''}"
-        html = self.post(path, text=text, key=key or uuid4()).text
+        html = self.post(path, text=text, key=key or uuid4(), attachment=files).text
         message, reply = re.findall(r'<article id="m-([^"]+)"', html)
         return Sent(re.findall(r'data-conversation="([^"]+)"', html)[0], message, reply)
 

@@ -1,92 +1,89 @@
-"""The users of the fault benchmark. They know only what the pages tell them."""
+"""The users of the fault benchmark, and their ordinary chat. They act through the pages' own requests."""
 
 import random
 import threading
-from collections import Counter
-from contextlib import suppress
-from uuid import uuid4
-
-import requests
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from accounts.models import Plan, User
 from accounts.users import create_user
 from benchmarks import services
-from benchmarks.tab import Sent, Tab
+from benchmarks.faults import markers, work
+from benchmarks.faults.browser import Browser
+from benchmarks.faults.markers import Marker
+from benchmarks.tab import Sent
 from memories.learning import intake
 from memories.store.eviction import ARCHIVE_SIZE
 
-# Evicted facts stay in the Archive, where the audit can count them.
+# Those on "roomy" have past chats and digests, and never lose a fact for lack of room. They do the forgetting.
+PLANS = ("rationed", "free", "pro", *["roomy"] * 5)
 MOST_MESSAGES = ARCHIVE_SIZE
 RATIONED_MESSAGES = 15
-READING_SECONDS = 25
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmprtvz" for vowel in "aiou"]
+
+
+@dataclass
+class Ledger:
+    """What Souvenir has told its users that it took."""
+
+    messages: list[str] = field(default_factory=list)
+    imported_facts: list[str] = field(default_factory=list)
+    # The text of each file, by its id.
+    attachments: dict[str, str] = field(default_factory=dict)
+    imports: int = 0
+    markers: list[Marker] = field(default_factory=list)
 
 
 class Person:
-    def __init__(self, user: User, tab: Tab, rng: random.Random) -> None:
-        self.accepted: list[str] = []
-        self.seen: Counter[str] = Counter()
-        self._user, self._tab, self._rng = user, tab, rng
+    def __init__(self, user: User, browser: Browser, ledger: Ledger, rng: random.Random) -> None:
+        self.user, self.browser, self.ledger, self.rng = user, browser, ledger, rng
+        self.forgets = user.plan.slug == "roomy"
+        self._conversation: str | None = None
 
     def chat(self, *, until: threading.Event) -> None:
-        conversation = None
-        while len(self.accepted) < MOST_MESSAGES and not until.wait(self._rng.uniform(0.2, 1.5)):
-            text = f"I collect {self._word()} {self._word()} {self._word()}"
-            # Drawn before they are needed, so that a seed gives the same messages whatever happens.
-            patient, moves_on = self._rng.random() < 0.25, self._rng.random() < 0.2
-            if sent := self._send(text, conversation, until):
-                self.accepted.append(text)
-                ended = self._read(sent.reply, until, patient=patient)
-                conversation = sent.conversation if ended and not moves_on else None
+        for _ in range(MOST_MESSAGES):
+            if until.is_set():
+                return
+            self.take_turn(until)
+
+    def take_turn(self, until: threading.Event, text: str = "") -> None:
+        """After a pause, say something in the present conversation: by default a new fact."""
+        until.wait(self.rng.uniform(0.3, 1.7))
+        patient, moves_on = self.rng.random() < 0.25, self.rng.random() < 0.2
+        if sent := self.send(text or markers.plain_fact(self.rng), conversation=self._conversation):
+            ended = self.browser.read(sent.reply, patient=patient)
+            self._conversation = sent.conversation if ended and not moves_on else None
+
+    def leave_conversation(self) -> None:
+        self._conversation = None
+
+    def send(self, text: str, *, conversation: str | None = None, files: Sequence[str] = ()) -> Sent | None:
+        if sent := self.browser.send(text, conversation=conversation, files=files):
+            self.ledger.messages.append(text)
+        return sent
 
     def retry_failed_learning(self) -> None:
         """Press the dashboard's Try again, if learning has used up its attempts."""
-        for error in set(intake.failed(self._user).values_list("error", flat=True)):
-            self.seen["failed learning"] += 1
-            with suppress(requests.RequestException):
-                self._tab.post("/memory/learning/retry/", error=error)
+        for error in work.look(lambda: set(intake.failed(self.user).values_list("error", flat=True))):
+            self.browser.seen["failed learning"] += 1
+            self._retry(error)
 
-    def _send(self, text: str, conversation: str | None, until: threading.Event) -> Sent | None:
-        """Press Send until the server answers, though it may have saved the message without saying so."""
-        key = uuid4()
-        while not until.is_set():
-            try:
-                return self._tab.send(text, conversation=conversation, key=key)
-            except requests.RequestException as error:
-                status = 0 if error.response is None else error.response.status_code
-                self.seen[f"send {status or 'broken'}"] += 1
-                if status == 429:
-                    return None
-                if 400 <= status < 500:
-                    raise
-                until.wait(0.5)
-        return None
-
-    def _read(self, reply: str, until: threading.Event, *, patient: bool) -> bool:
-        """Whether the reply was seen to end. When it breaks off, the patient wait and the others leave."""
-        while True:
-            with suppress(requests.RequestException):
-                list(self._tab.follow(reply, within=READING_SECONDS))
-                if "data-stream-url" not in self._tab.show(reply):
-                    return True
-            self.seen["stream broken"] += 1
-            if not patient or until.wait(1):
-                return False
-
-    def _word(self) -> str:
-        """Made up, so that no two facts resemble each other."""
-        return "".join(self._rng.choices(_SYLLABLES, k=3))
+    def _retry(self, error: str) -> None:
+        self.browser.insist(lambda tab: tab.post("/memory/learning/retry/", error=error), refusals=(404, 429))
 
 
-def create(count: int, *, url: str, seed: int) -> list[Person]:
-    """Free and Pro users in turn, after one who will run into a limit on messages."""
+def create_plans() -> None:
     Plan.objects.update(messages_per_hour=10 * MOST_MESSAGES)
     Plan.objects.create(
         slug="rationed", name="Rationed", fact_limit=5, pin_limit=5, messages_per_hour=RATIONED_MESSAGES
     )
+    limits = dict.fromkeys(("fact_limit", "pin_limit", "messages_per_hour"), 100 * MOST_MESSAGES)
+    Plan.objects.create(slug="roomy", name="Roomy", past_chats=True, digests=True, **limits)
+
+
+def create(*, urls: Sequence[str], seed: int, ledger: Ledger) -> list[Person]:
     people = []
-    for number in range(count):
-        plan = ("free", "pro")[number % 2] if number else "rationed"
-        user = create_user(email=f"user{number}@example.com", plan=plan)
-        people.append(Person(user, Tab(url, services.sign_in(user)), random.Random(f"{seed}:{number}")))
+    for number, plan in enumerate(PLANS):
+        user = create_user(email=f"user{number}.seed{seed}@example.com", plan=plan)
+        browser = Browser(urls, services.sign_in(user), random.Random(f"{seed}:{number}:browser"))
+        people.append(Person(user, browser, ledger, random.Random(f"{seed}:{number}")))
     return people
