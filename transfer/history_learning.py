@@ -9,6 +9,7 @@ from django.conf import settings
 
 from accounts.models import User
 from chat.models import Conversation, Message
+from memories.facts import erasures
 from memories.learning import intake
 from memories.learning.intake import NewStatement
 from memories.models import Space, Statement
@@ -26,13 +27,15 @@ def offer(batch: Import, conversation_ids: Sequence[UUID]) -> None:
 
 
 def submit_next(batch: Import) -> None:
-    """Hand the next group over to learning, or finish. The caller saves `batch`."""
+    """Hand the next group over to learning, or finish. The caller holds the lock, and saves `batch`."""
     batch.total = batch.done + len(batch.learnable)
     if not batch.learnable:
         batch.status = Import.Status.DONE
         return
     for space, history in _unlearned(batch.user, list(map(UUID, batch.learnable.pop(0)))).items():
-        intake.submit_many(user=batch.user, space=space, messages=history, paced=True)
+        said = intake.prepare_many(user=batch.user, space=space, messages=history)
+        kept = erasures.sift_statements(batch.user, said)
+        intake.save_many(user=batch.user, space=space, statements=kept, paced=True)
     batch.done += 1
 
 

@@ -12,7 +12,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from common.errors import Refused
-from memories.facts import bulk_import
+from memories.facts import bulk_import, erasures
 from memories.models import Digest, Rejection, Revision
 from memories.store import contents, locks
 from memories.store.contents import Embedding
@@ -149,19 +149,16 @@ def _write(batch: Import, preview: Preview) -> None:
     )
     # A conversation that is already here may have lost its digest because a fact was deleted.
     arriving = {conversation.source_id for conversation in preview.conversations}
-    Digest.objects.bulk_create(
-        (
-            Digest(
-                user=user,
-                space_id=preview.spaces.single(digest.space).id,
-                conversation_id=preview.ids.conversation(digest.conversation_id),
-                text=digest.text,
-                edited=digest.edited,
-                said_at=min(digest.said_at, preview.now),
-            )
-            for digest in found.digests
-            if digest.conversation_id in arriving
-        ),
-        ignore_conflicts=True,
-        batch_size=1000,
+    digests = (
+        Digest(
+            user=user,
+            space_id=preview.spaces.single(digest.space).id,
+            conversation_id=preview.ids.conversation(digest.conversation_id),
+            text=digest.text,
+            edited=digest.edited,
+            said_at=min(digest.said_at, preview.now),
+        )
+        for digest in found.digests
+        if digest.conversation_id in arriving
     )
+    Digest.objects.bulk_create(erasures.sift_digests(user, digests), ignore_conflicts=True, batch_size=1000)

@@ -85,6 +85,21 @@ def forget(
     return Taken(erasure.passages, erasure.digests)
 
 
+def sift_statements(user: User, statements: Sequence[Statement]) -> list[Statement]:
+    """Unsaved statements of older chats, without what was forgotten after it was said. Empty ones go."""
+    check = _sieve_of(user)
+    for statement in statements:
+        likeness = {text: _likeness(check, text, statement) for text in traces.texts_of([statement])}
+        traces.scrub(statement, likeness)
+    return [statement for statement in statements if words.WORD.search(statement.text)]
+
+
+def sift_digests(user: User, digests: Iterable[Digest]) -> list[Digest]:
+    """Those of some unsaved digests that mention nothing forgotten since their time."""
+    check = _sieve_of(user)
+    return [digest for digest in digests if not _likeness(check, digest.text, digest)]
+
+
 def by_order(user: User, message_ids: Sequence[UUID | str]) -> dict[UUID, Taken]:
     """What each "forget that…" among some messages took out."""
     found: dict[UUID, Taken] = {}
@@ -116,6 +131,15 @@ def move(space: Space, destination: Space, *, conversation_ids: Sequence[UUID]) 
         cleared.update(conversation_ids=list(map(str, conversation_ids)))
     cleared.delete()
     Erasure.objects.filter(space=space).update(space=destination)
+
+
+def _sieve_of(user: User) -> sieve.Sieve:
+    return sieve.Sieve(user.pk, Erasure.objects.filter(user=user, everything=False))
+
+
+def _likeness(check: sieve.Sieve, text: str, source: Statement | Digest) -> traces.Likeness:
+    met = check.wordings_met(text, space_id=source.space_id, said_at=source.said_at)
+    return traces.Likeness.SAME if any(met) else traces.Likeness.NEAR if met else traces.Likeness.NONE
 
 
 def _candidates(standing: QuerySet[Passage], trace: traces.Trace) -> list[Passage]:

@@ -54,6 +54,20 @@ class Sieve:
         verdicts = [check.catches(passage, whole, parts, arrived_at) for check in self._checks]
         return any(verdicts)
 
+    def wordings_met(self, text: str, *, space_id: UUID | None, said_at: datetime) -> list[bool]:
+        """For text that is no passage: one entry for each wording forgotten since that shares a telling word.
+
+        It is True if the two have the very same stems.
+        """
+        whole = {*map(self._mark, words.stems(text))}
+        return [
+            own == whole
+            for check in self._checks
+            if said_at <= check.erasure.until and check.erasure.space_id in (None, space_id)
+            for mark in whole
+            for own in check.by_telling_mark.get(mark, ())
+        ]
+
     def is_echo(self, passage: Passage) -> bool:
         return any(check.is_echo(passage) for check in self._checks)
 

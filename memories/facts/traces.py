@@ -171,23 +171,33 @@ def scrub_statements(user: User, trace: Trace, *, before: datetime | None = None
     """
     waiting = Statement.objects.filter(trace.reach, user=user, status__in=Statement.OPEN).order_by("-said_at")
     statements = list(waiting.filter(said_at__lt=before) if before else waiting)
-    turns = (turn["content"] for statement in statements for turn in statement.context)
-    likeness = _judged(trace, chain(*(parts_of(statement.text) for statement in statements), turns))
+    likeness = _judged(trace, texts_of(statements))
 
     for statement in statements:
         earlier = (statement.text, statement.context, statement.needs_review)
-        rest, statement.text = statement.text, ""
-        for sentence in sentences.split(rest):
-            gap, _sentence, rest = rest.partition(sentence)
-            kept = _other_clauses(sentence, likeness)
-            statement.text += gap + kept
-            statement.needs_review |= any(likeness[part] for part in parts_of(sentence) if part in kept)
-        statement.text += rest
-        statement.context = [turn for turn in statement.context if not likeness[turn["content"]]]
+        scrub(statement, likeness)
         if not words.WORD.search(statement.text):
             statement_rows.drop(Statement.objects.filter(id=statement.id))
         elif (statement.text, statement.context, statement.needs_review) != earlier:
             statement.save(update_fields=("text", "context", "needs_review"))
+
+
+def texts_of(statements: Sequence[Statement]) -> list[str]:
+    """All that `scrub` needs the likeness of, the statements' own words first."""
+    turns = (turn["content"] for statement in statements for turn in statement.context)
+    return list(chain(*(parts_of(statement.text) for statement in statements), turns))
+
+
+def scrub(statement: Statement, likeness: dict[str, Likeness]) -> None:
+    """Cut what states a fact, mark for review what resembles it, and drop such context. Nothing is saved."""
+    rest, statement.text = statement.text, ""
+    for sentence in sentences.split(rest):
+        gap, _sentence, rest = rest.partition(sentence)
+        kept = _other_clauses(sentence, likeness)
+        statement.text += gap + kept
+        statement.needs_review |= any(likeness[part] for part in parts_of(sentence) if part in kept)
+    statement.text += rest
+    statement.context = [turn for turn in statement.context if not likeness[turn["content"]]]
 
 
 def _claim(text: str) -> str:
