@@ -35,7 +35,7 @@ def home(request: AuthedRequest) -> HttpResponse:
     if form.is_valid():
         field, file = form.source()
         try:
-            rates.spend(key=rates.user_key(user, "uploads"), limit=UPLOADS_PER_HOUR, seconds=rates.HOUR)
+            rates.spend(key=rates.user_key(user, "imports"), limit=UPLOADS_PER_HOUR, seconds=rates.HOUR)
             batch = imports.stage(user=user, file=file)
         except Refused as error:
             form.add_error(field, error.message)

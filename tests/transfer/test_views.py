@@ -3,9 +3,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 
+from chat.attachments import uploads
 from memories.facts import forgetting
 from memories.models import Fact
-from tests.transfer.support import active, finish, remember, sample, stage
+from tests.transfer.support import active, as_file, finish, remember, sample, stage
 from transfer import views
 from transfer.models import Import
 
@@ -64,6 +65,12 @@ def test_uploads_are_rate_limited(signed_in, monkeypatch):
     monkeypatch.setattr(views, "UPLOADS_PER_HOUR", 1)
     signed_in.post("/transfer/", {"text": "Runs"})
     assert "Too many requests" in signed_in.post("/transfer/", {"text": "Swims"}).text
+
+
+def test_attachments_do_not_use_up_the_imports(signed_in, user, monkeypatch):
+    monkeypatch.setattr(views, "UPLOADS_PER_HOUR", 1)
+    uploads.add(user=user, name="notes.txt", file=as_file("Tides"))
+    assert signed_in.post("/transfer/", {"text": "Runs"}).status_code == 302
 
 
 def test_choices_cannot_name_what_is_not_the_users(signed_in, user, other):
