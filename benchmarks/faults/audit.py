@@ -18,7 +18,7 @@ from transfer.models import Import
 def lost(
     accepted: Iterable[str], *, facts: Iterable[str] = (), forgotten: Set[str] = frozenset()
 ) -> list[str]:
-    """Accepted messages that are gone, saved ones with no fact, reply or passage, and cut replies marked done.
+    """Accepted messages that are gone, saved ones with no fact, reply or passage, and cut replies.
 
     `facts` are those that were imported, and `forgotten` the markers whose facts are meant to be gone.
     """

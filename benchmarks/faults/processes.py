@@ -22,7 +22,7 @@ from config.postgres.cluster import Cluster
 from config.worker.upkeep import MAX_DEATHS
 
 WEBS = WORKERS = 2
-_AIMING_SECONDS = 8
+_AIMING_SECONDS = 6
 _DROP_WHEN_BUSY = """
     WITH sessions AS (
         SELECT pid, state FROM pg_stat_activity

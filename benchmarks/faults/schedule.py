@@ -12,7 +12,7 @@ from benchmarks.faults import failing_model, work
 from benchmarks.faults.processes import Site
 
 # On average, from one fault to the next.
-PAUSE_SECONDS = 0.8
+PAUSE_SECONDS = 0.72
 _TRIES = 5
 
 

@@ -15,7 +15,7 @@ from benchmarks.tab import Sent
 from memories.learning import intake
 from memories.store.eviction import ARCHIVE_SIZE
 
-# Those on "roomy" have past chats and digests, and never lose a fact for lack of room. They do the forgetting.
+# Those on "roomy" do the forgetting. They have past chats and digests, and no fact of theirs is evicted.
 PLANS = ("rationed", "free", "pro", *["roomy"] * 5)
 MOST_MESSAGES = ARCHIVE_SIZE
 RATIONED_MESSAGES = 15
