@@ -34,7 +34,7 @@ def lost(
         *(f"not imported: {fact}" for fact in facts if fact not in learned),
         *(f"no reply: {one.text}" for one in messages if (one.conversation_id, one.position) not in answered),
         *(f"incomplete: {reply}" for reply in cut),
-        *(f"not indexed: {message}" for message in _unindexed()),
+        *(f"not indexed: {message}, {message.text[:60]}" for message in _unindexed()),
     ]
 
 
