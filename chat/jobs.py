@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError
 from procrastinate import BaseRetryStrategy, RetryDecision
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Job
@@ -11,6 +10,7 @@ from chat import incognito, past_chats
 from chat.attachments import reading, uploads, vectors
 from chat.prompt import summaries
 from chat.replies import states
+from common.connections import CONNECTION_ERRORS
 from providers.base import ModelError
 
 SUMMARY_RETRIES = 3
@@ -48,7 +48,7 @@ def include_past(user_id: int) -> None:
 def read_attachment(user_id: int, attachment_id: str) -> None:
     try:
         reading.read(UUID(attachment_id))
-    except (InterfaceError, OperationalError):
+    except CONNECTION_ERRORS:
         raise  # The worker runs the job again once the database is back.
     except Exception:
         reading.fail(UUID(attachment_id), "crashed")

@@ -1,4 +1,8 @@
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
+from procrastinate.exceptions import ConnectorException
+
+# What a lost connection raises. The last comes from queueing a job.
+CONNECTION_ERRORS = (OperationalError, InterfaceError, ConnectorException)
 
 
 def release_connection() -> None:

@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import DatabaseError, transaction
 
 from accounts import usage
 from chat import model_choice
@@ -17,6 +17,7 @@ from chat.prompt import assembly, summaries
 from chat.replies import states
 from common import async_db
 from common.cleaning import clean
+from common.connections import CONNECTION_ERRORS
 from memories.recall.memory_block import mark_used
 from providers.base import ModelError, Reasoning, Usage
 from providers.chat import ChatModel
@@ -27,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
 SAVE_ATTEMPTS = 15
-OUTAGE = (DatabaseError, InterfaceError)
+OUTAGE = (DatabaseError, *CONNECTION_ERRORS)
 Publish = Callable[[str | Reasoning], None]
 
 

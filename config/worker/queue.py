@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from asgiref.sync import async_to_sync
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.utils import timezone
 from procrastinate import JobContext, sql
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
-from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job
 
+from common.connections import CONNECTION_ERRORS
 from common.errors import NotFound
 
-DATABASE_ERRORS = (OperationalError, InterfaceError, ConnectorException)
+DATABASE_ERRORS = CONNECTION_ERRORS
 OUTAGE_RETRY_DELAY = timedelta(seconds=2)
 OUTAGE_RETRIES = 20
 

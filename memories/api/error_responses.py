@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import JsonResponse
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from common.cleaning import clean
+from common.connections import CONNECTION_ERRORS
 from common.errors import Invalid, NotFound, RateLimited, Refused
 from memories.api.scopes import Unauthorized
 
@@ -68,7 +68,7 @@ def refusal_for(error: Exception) -> Refused:
     if isinstance(error, Refused):
         return error
     logger.error("An API request failed", exc_info=error)
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, CONNECTION_ERRORS):
         return Unavailable(_("The database cannot be reached. Try again in a moment."))
     return Fault(_("Something went wrong on the server. Try again."))
 
