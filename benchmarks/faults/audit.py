@@ -1,5 +1,6 @@
 """What the fault benchmark looks for in the database. Each check describes the cases it finds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 
@@ -76,6 +77,11 @@ def stuck() -> list[str]:
         *(f"to include: {one}" for one in Conversation.objects.filter(to_include=True)),
         *(f"no vector: {one}" for one in Passage.objects.filter(IN_USE, embedder="").only("id")),
     ]
+
+
+def crashed(output: str) -> list[str]:
+    """Tasks and threads that an error ended, by the processes' log. What they were doing was left undone."""
+    return [f"crashed: {line}" for line in re.findall(r".* ERROR (?:asyncio|config\.logs): .*", output)]
 
 
 def over_limit() -> list[str]:

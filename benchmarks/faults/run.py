@@ -70,7 +70,7 @@ class Run:
                 *(f"not recalled: {word}" for word, is_recalled in controls.items() if not is_recalled),
             ],
             "duplicated": audit.duplicated(),
-            "stuck": [*unsettled, *self._gave_up, *self._site.exits()],
+            "stuck": [*unsettled, *self._gave_up, *self._site.exits(), *audit.crashed(self._site.output)],
             "remembered": recollection.remembered(ledger.markers, prompts),
         }
         over_limit = sorted(self._over_limit.union(audit.over_limit()))

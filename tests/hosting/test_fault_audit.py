@@ -1,6 +1,7 @@
 """The fault benchmark's zeros mean something only if each kind of harm would be counted."""
 
 import io
+import logging
 import random
 import uuid
 from dataclasses import replace
@@ -21,6 +22,7 @@ from chat import turns
 from chat.attachments import reading, uploads
 from chat.models import Attachment, Conversation, Message
 from chat.prompt import assembly
+from config import logs
 from memories.facts import forgetting
 from memories.learning import batches
 from memories.models import Digest, Fact, Passage, Statement
@@ -92,6 +94,17 @@ def test_a_reply_left_streaming_is_found(turn):
     Message.objects.filter(id=turn.reply.id).update(status="streaming")
 
     assert audit.stuck() == [f"streaming: {turn.reply}"]
+
+
+def test_a_task_that_an_error_ended_is_found():
+    def logged(name):
+        record = logging.LogRecord(name, logging.ERROR, "", 0, "Failed", (), None)
+        return logging.root.handlers[0].format(record)
+
+    output = "\n".join(map(logged, ("django.request", "asyncio", logs.__name__)))
+
+    assert audit.crashed(output) == [f"crashed: {line}" for line in output.splitlines()[1:]]
+    assert len(output.splitlines()) == 3
 
 
 def test_exceeded_limits_are_found(user):
