@@ -54,9 +54,12 @@ def strike(
     """Count the faults that happened, by kind. One that meets nothing is tried again, within a bound."""
     lanes = {target: ThreadPoolExecutor(1) for target in {fault.target for fault in dealt}}
     outcomes: list[tuple[str, Future[bool]]] = []
+    due = time.monotonic()
     try:
         for fault in dealt:
-            time.sleep(pause * rng.uniform(0.25, 1.75))
+            # By the clock, since `after_each` may have waited for the database.
+            due += pause * rng.uniform(0.25, 1.75)
+            time.sleep(max(0, due - time.monotonic()))
             outcomes.append((fault.kind, lanes[fault.target].submit(_insist, fault)))
             after_each()
         return Counter(kind for kind, outcome in outcomes if outcome.result())
