@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from accounts.models import User
 
 _MANAGE = Path(__file__).parents[1] / "manage.py"
-_STARTS = 5
+_STARTS = 10
 
 
 class Service:

@@ -80,8 +80,9 @@ def stuck() -> list[str]:
 
 
 def crashed(output: str) -> list[str]:
-    """Tasks and threads that an error ended, by the processes' log. What they were doing was left undone."""
-    return [f"crashed: {line}" for line in re.findall(r".* ERROR (?:asyncio|config\.logs): .*", output)]
+    """Tasks and threads that an error ended, by the processes' log. An exit is counted elsewhere."""
+    lines = re.findall(r".* ERROR (?:asyncio: |config\.logs: A thread ended).*", output)
+    return [f"crashed: {line}" for line in lines]
 
 
 def over_limit() -> list[str]:

@@ -3,12 +3,15 @@
 import io
 import logging
 import random
+import sys
+import threading
 import uuid
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import requests
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
@@ -96,15 +99,19 @@ def test_a_reply_left_streaming_is_found(turn):
     assert audit.stuck() == [f"streaming: {turn.reply}"]
 
 
-def test_a_task_that_an_error_ended_is_found():
-    def logged(name):
-        record = logging.LogRecord(name, logging.ERROR, "", 0, "Failed", (), None)
-        return logging.root.handlers[0].format(record)
+def test_a_task_or_thread_that_an_error_ended_is_found(caplog, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    logs.log_uncaught_errors()
+    logging.getLogger("django.request").error("A request met an outage")
+    logging.getLogger("asyncio").error("Task exception was never retrieved")
+    thread = threading.Thread(target=int, args=["x"])
+    thread.start()
+    thread.join()
 
-    output = "\n".join(map(logged, ("django.request", "asyncio", logs.__name__)))
-
-    assert audit.crashed(output) == [f"crashed: {line}" for line in output.splitlines()[1:]]
-    assert len(output.splitlines()) == 3
+    line = logging.Formatter(settings.LOGGING["formatters"]["line"]["format"])
+    cases = audit.crashed("\n".join(map(line.format, caplog.records)))
+    assert [case.split(" ERROR ")[1].split(":")[0] for case in cases] == ["asyncio", "config.logs"]
 
 
 def test_exceeded_limits_are_found(user):
