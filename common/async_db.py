@@ -5,9 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from django.db import DatabaseError, InterfaceError
+from django.db import DatabaseError
 
-from common.connections import release_connection
+from common.connections import CONNECTION_ERRORS, release_connection
 
 Result = TypeVar("Result")
 
@@ -17,7 +17,7 @@ _QUICK = ThreadPoolExecutor(2, thread_name_prefix="chat")
 _SLOW = ThreadPoolExecutor(4, thread_name_prefix="chat-recall")
 # Nor behind a burst of replies that start or end.
 _URGENT = ThreadPoolExecutor(1, thread_name_prefix="chat-heartbeat")
-OUTAGE = (DatabaseError, InterfaceError)
+OUTAGE = (DatabaseError, *CONNECTION_ERRORS)
 
 
 async def run(work: Callable[[], Result], *, slow: bool = False, urgent: bool = False) -> Result:
