@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 
 import httpx2
-import openai
 
 from providers.base import Json, ModelError
 
@@ -34,20 +33,18 @@ _NO_MODEL = re.compile(
 
 
 @contextmanager
-def translated(*, api_key: str) -> Iterator[None]:
-    """Raise ModelError in place of the SDK's errors.
+def translated() -> Iterator[None]:
+    """Raise ModelError in place of the HTTP client's errors.
 
     The cause is dropped, because a logged traceback would show the server's message, which can
     quote the prompt or the key.
     """
     try:
         yield
-    except (openai.APITimeoutError, httpx2.TimeoutException):
+    except httpx2.TimeoutException:
         raise ModelError("timeout") from None
-    except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL):
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError):
         raise ModelError("unreachable") from None
-    except openai.APIError as error:
-        raise _from_answer(error, api_key) from None
     except UnicodeEncodeError:
         raise ModelError("rejected", "the request holds text that can't be sent") from None
     except ValueError:
@@ -64,11 +61,15 @@ def raise_if_error(answer: object, *, api_key: str) -> None:
             raise _from_body(part["error"], api_key=api_key)
 
 
-def _from_answer(error: openai.APIError, api_key: str) -> ModelError:
-    if not isinstance(error, openai.APIStatusError):
-        return _from_body(error.body, api_key=api_key)
-    wait = retry_after_seconds(error.response.headers)
-    return _from_body(error.body, api_key=api_key, status=error.status_code, retry_after=wait)
+def raise_if_refused(response: httpx2.Response, *, api_key: str) -> None:
+    if response.is_success:
+        return
+    try:
+        body = response.json()
+    except ValueError:
+        body = response.text.strip()
+    wait = retry_after_seconds(response.headers)
+    raise _from_body(body, api_key=api_key, status=response.status_code, retry_after=wait)
 
 
 def _from_body(

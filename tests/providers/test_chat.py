@@ -205,3 +205,20 @@ def test_relay_leaves_the_length_limit_to_the_caller_but_reports_a_cut(chat, mod
     model.queue_stream(Reply("a", finish_reason="length"), Reply("a", cut=True))
     assert collect(chat.relay_stream({"messages": HELLO}))[-1]["choices"][0]["finish_reason"] == "length"
     assert failure(collect, chat.relay_stream({"messages": HELLO})).code == "cut"
+
+
+def test_the_variables_of_openais_own_client_become_headers(model, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a:b\nno header\nauthorization: Basic abc")
+    collect(connect(model.url).stream(HELLO))
+    expected = {"openai-organization": "org-1", "openai-project": "proj-1", "x-team": "a:b"}
+    assert model.calls[0].headers.items() >= {**expected, "authorization": "Basic abc"}.items()
+
+
+def test_replies_share_a_connection(chat, model):
+    async def twice():
+        return [[piece async for piece in chat.stream(HELLO)] for _ in range(2)]
+
+    asyncio.run(twice())
+    assert len({call.port for call in model.calls}) == 1

@@ -94,6 +94,7 @@ class Call:
     body: dict
     headers: dict
     path: str = ""
+    port: int = 0
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -246,7 +247,8 @@ class _Handler(BaseHTTPRequestHandler):
         return self._fail(answer)
 
     def _as_call(self, body):
-        return Call(body, {name.lower(): value for name, value in self.headers.items()}, self.path)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        return Call(body, headers, self.path, self.client_address[1])
 
     def do_POST(self):
         script = self.server.script
