@@ -1,12 +1,9 @@
 """The rolling summary of a conversation's older turns. It is read by that conversation alone."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
-from procrastinate.contrib.django import app
-from procrastinate.exceptions import AlreadyEnqueued
 
 from accounts import usage
 from accounts.model_service import current_models
@@ -15,6 +12,7 @@ from chat.models import Conversation, Message
 from chat.prompt import assembly, instructions
 from common.cleaning import clean
 from common.connections import release_connection
+from common.queueing import defer_once
 from providers import base
 from providers.chat import ChatModel
 from providers.tokens import count_tokens
@@ -36,9 +34,8 @@ MOST_CALL_TOKENS = 16_000
 
 
 def request(conversation: Conversation) -> None:
-    task = app.configure_task(TASK, queueing_lock=f"{TASK}:{conversation.id}")
-    with suppress(AlreadyEnqueued), transaction.atomic():
-        task.defer(user_id=conversation.user_id, conversation_id=str(conversation.id))
+    key = str(conversation.id)
+    defer_once(TASK, key=key, arguments={"user_id": conversation.user_id, "conversation_id": key})
 
 
 def invalidate(conversation: Conversation, *, position: int) -> None:

@@ -1,7 +1,7 @@
 """Querysets that build their SQL once for each shape of query, and then only fill in the values.
 
-Django takes about four times as long to build a simple query as PostgreSQL takes to answer it, and a turn
-makes a hundred. No rows are cached. A call that is not known to be safe to reuse takes Django's own path.
+A simple query takes longer to build and plan than to answer, and a turn makes a hundred. No rows are cached.
+A call that is not known to be safe to reuse takes Django's own path.
 """
 
 from common.reused_sql.arguments import fixed

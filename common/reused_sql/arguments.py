@@ -106,6 +106,9 @@ def conditions(model: type[models.Model], given: Iterable[Any], values: list[Any
             forms.append(plain(one, values) if hasattr(one, "resolve_expression") else _refuse())
         elif one[0].startswith("_"):
             raise Unusual
+        elif isinstance(one[1], models.TextChoices):
+            # In the SQL itself, so that a kept plan can use an index on that value.
+            forms.append(_Condition(one[0], one[1].value))
         elif one[1] is None or type(one[1]) is bool or isinstance(one[1], models.Expression):
             forms.append(_Condition(one[0], plain(one[1], values)))
         elif (type(one[1]) is list and not one[1]) or (value := _reader(model, one[0])(one[1])) == []:

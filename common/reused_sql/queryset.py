@@ -248,6 +248,8 @@ class Manager(models.Manager[Row]):
 
 class Model(models.Model):
     objects: ClassVar[Manager[Self]] = Manager()
+    # For a table in which users hold such different numbers of rows that no one plan suits them all.
+    plans_each_query: ClassVar[bool] = False
 
     class Meta:
         abstract = True

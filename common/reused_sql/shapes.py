@@ -1,6 +1,7 @@
 """A shape: a queryset with slots in place of its values, and the SQL that Django makes of it."""
 
 import itertools
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -8,11 +9,13 @@ from typing import Any, NamedTuple
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import QuerySet, sql
+from psycopg.sql import quote
 
 from common.reused_sql.arguments import Slot, rebuilt
 
 # The code has a few hundred. Paging adds one for each offset.
 _MOST_SHAPES = 3000
+_PLACEHOLDER = re.compile("%[%s]")
 
 
 class Call(NamedTuple):
@@ -30,6 +33,34 @@ class Call(NamedTuple):
         return getattr(queryset, self.method)(*arguments, **options)
 
 
+class _Binding:
+    """This thread's connection, with cursors that leave it to the server to fill in values."""
+
+    def __init__(self, *, may_prepare: bool) -> None:
+        self._connection: Any = connections[DEFAULT_DB_ALIAS]
+        self._may_prepare = may_prepare
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._connection, name)
+
+    def cursor(self) -> Any:
+        return self._connection.binding_cursor(may_prepare=self._may_prepare)
+
+
+def _with_constants(text: str, parameters: Sequence[Any]) -> tuple[str, Sequence[Any]]:
+    """Write the shape's own constants into its SQL, where the planner sees them. No slot is one."""
+    rest, kept = iter(parameters), []
+
+    def written(placeholder: re.Match[str]) -> str:
+        if placeholder[0] == "%s":
+            if type(value := next(rest)) in (str, int, bool):
+                return quote(value).replace("%", "%%")
+            kept.append(value)
+        return placeholder[0]
+
+    return _PLACEHOLDER.sub(written, text), kept
+
+
 class Statement:
     """Compiled SQL. It holds no one's values, so threads and users share it."""
 
@@ -37,7 +68,7 @@ class Statement:
         self._query = query
         self._compiler = compiler = query.get_compiler(DEFAULT_DB_ALIAS)
         try:
-            self.sql, self._parameters = compiler.as_sql()
+            self.sql, self._parameters = _with_constants(*compiler.as_sql())
         except EmptyResultSet:
             self.sql, self._parameters = "", ()
         columns = [column[0] for column in (compiler.select or [])[: getattr(compiler, "col_count", 0)]]
@@ -52,7 +83,7 @@ class Statement:
         compiler, parameters = object.__new__(type(self._compiler)), self.parameters(values)
         vars(compiler).update(
             vars(self._compiler),
-            connection=connections[DEFAULT_DB_ALIAS],
+            connection=_Binding(may_prepare=not getattr(self._query.model, "plans_each_query", False)),
             as_sql=lambda: (self.sql, parameters),
         )
         return compiler

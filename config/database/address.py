@@ -30,12 +30,13 @@ def database_settings(*, url: str, data_dir: Path, pool_size: int) -> dict[str, 
         **address,
         "ENGINE": "config.database",
         # A transaction pooler gives each transaction another session, so nothing may outlive one.
+        # Only the embedded server is known to have no pooler.
         "DISABLE_SERVER_SIDE_CURSORS": True,
         "OPTIONS": {
             "application_name": "souvenir",
             "connect_timeout": 10,
             **options,
-            "prepare_threshold": None,
+            "prepare_threshold": None if url else 1,
             "pool": {
                 "min_size": 2,
                 "max_size": pool_size,

@@ -25,6 +25,8 @@ class BitsField(models.Field):
 class Passage(reused_sql.Model):
     """A searchable piece of a past message. Every message that was handed over has at least one row."""
 
+    plans_each_query = True
+
     class Role(models.TextChoices):
         USER = "user"
         ASSISTANT = "assistant"
