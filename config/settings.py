@@ -115,6 +115,8 @@ DEFAULT_FROM_EMAIL = env.text("SOUVENIR_MAIL_FROM", f"Souvenir <souvenir@{_publi
 
 MAX_MESSAGE_CHARS = env.integer("SOUVENIR_MAX_MESSAGE_CHARS", 32_000)
 MAX_STREAMS = env.integer("SOUVENIR_MAX_STREAMS", 1000)
+# `serve` sets this when a reply's reader is sure to come to the same process. The reply then starts at Send.
+SERVES_ALONE = False
 MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 5 * 2**20
 MAX_IMPORT_BYTES = 500 * 2**20
 # Programs call these, so they answer in JSON and take no forms.

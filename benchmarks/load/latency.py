@@ -80,6 +80,8 @@ async def history(sites: Sequence[Site], *, samples: int) -> list[Figures]:
         if site.value("SELECT to_regclass('memories_passage')"):
             await chatters[-1].tab.post("/c/past/")
             await site.caught_up()
+        # Autovacuum does this within a minute of so many new rows.
+        site.database.execute("VACUUM ANALYZE")
     for _ in range(0, samples, SHORT_TURNS - 1):
         for one in chatters:
             await one.short_chat("history")

@@ -123,7 +123,7 @@ class Site:
 
 @asynccontextmanager
 async def running(name: str, source: Path) -> AsyncIterator[Site]:
-    """Serve the release whose files are in `source`, with its worker, the real embedder and the real judge."""
+    """Serve the release whose files are in `source`, with its worker and the real embedder and judge."""
     async with AsyncExitStack() as stack:
         model = ScriptedModel()
         await stack.enter_async_context(model.serving())

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -15,7 +16,7 @@ from chat import model_choice
 from chat.models import Message
 from chat.prompt import assembly, summaries
 from chat.replies import heartbeats, states
-from common import async_db
+from common import async_db, foreground
 from common.cleaning import clean
 from memories.recall.memory_block import mark_used
 from providers.base import ModelError, Reasoning, Usage
@@ -88,7 +89,9 @@ async def write(work: Work, *, publish: Publish, nudge: asyncio.Event) -> None:
 async def _stream(work: Work, publish: Publish) -> None:
     await work.model.until_ready()
     # Built only now, since memory may have changed during a long download.
-    work.prompt = await async_db.run(lambda: assembly.build(reply=work.reply, model=work.model), slow=True)
+    build = partial(assembly.build, reply=work.reply, model=work.model)
+    with foreground.urgent():
+        work.prompt = await async_db.run(build, slow=True)
     async with aclosing(work.model.stream(work.prompt.messages)) as stream:
         async for piece in stream:
             if isinstance(piece, Usage):

@@ -89,10 +89,7 @@ async def follow(reply_id: UUID) -> AsyncGenerator[str | Reasoning, None]:
 
     An empty piece comes after each long silence, so that a connection can be kept alive.
     """
-    key = (asyncio.get_running_loop(), reply_id)
-    if key not in _runs:
-        _runs[key] = _Run(reply_id)
-    run, read = _runs[key], 0
+    run, read = _run_of(reply_id), 0
     while read < len(run.pieces) or not run.task.done():
         if read < len(run.pieces):
             fresh, read = run.pieces[read:], len(run.pieces)
@@ -104,6 +101,18 @@ async def follow(reply_id: UUID) -> AsyncGenerator[str | Reasoning, None]:
                 await run.changed.wait()
         except TimeoutError:
             yield ""
+
+
+def begin(reply_id: UUID, *, loop: asyncio.AbstractEventLoop) -> None:
+    """Start a reply before its reader comes. Safe from any thread."""
+    loop.call_soon_threadsafe(_run_of, reply_id)
+
+
+def _run_of(reply_id: UUID) -> _Run:
+    key = (asyncio.get_running_loop(), reply_id)
+    if key not in _runs:
+        _runs[key] = _Run(reply_id)
+    return _runs[key]
 
 
 def _joined(pieces: list[str | Reasoning]) -> list[str | Reasoning]:

@@ -2,6 +2,7 @@
 
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -113,6 +114,8 @@ def _send(request: AuthedRequest, conversation: Conversation, *, starts: bool) -
         if not request.htmx:
             raise
         return _refuse_in_composer(request, error)
+    if turn.reply and settings.SERVES_ALONE and (loop := getattr(request, "loop", None)):
+        streams.begin(turn.reply.id, loop=loop)
     address = reverse("chat:conversation", args=[conversation.id])
     if not request.htmx:
         return redirect(address)

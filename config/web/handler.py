@@ -1,6 +1,6 @@
 """Django's ASGI handler, made to answer a synchronous view in one visit to a thread."""
 
-from contextlib import nullcontext
+import asyncio
 
 from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.core.handlers.asgi import ASGIHandler
@@ -9,6 +9,7 @@ from django.db import connections
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, ResolverMatch, resolve
 
+from common import foreground
 from config.web.lanes import Lane
 
 # Streams have their own, since a reply that nobody comes to write in time counts as interrupted.
@@ -32,9 +33,13 @@ class Handler(ASGIHandler):
         route = _route(request)
         if route is None or iscoroutinefunction(route.func):
             return await super().get_response_async(request)
-        lane = _LANES.get(route.view_name)
-        async with lane.turn() if lane else nullcontext():
+        # For a view that has work to hand back to it.
+        vars(request)["loop"] = asyncio.get_running_loop()
+        if (lane := _LANES.get(route.view_name)) is None:
             return await sync_to_async(self._answer)(request)
+        async with lane.turn():
+            with foreground.urgent():
+                return await sync_to_async(self._answer)(request)
 
     def _answer(self, request: HttpRequest) -> HttpResponseBase:
         try:

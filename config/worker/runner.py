@@ -8,18 +8,27 @@ while a job is waiting on a model.
 import logging
 import threading
 import time
+from collections.abc import Callable
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from asgiref.sync import async_to_sync
-from django.db import connections
+from django.db import connection, connections
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Job
 from procrastinate.periodic import PeriodicDeferrer
 
+from common import foreground
 from config.worker import queue, upkeep
 
 logger = logging.getLogger(__name__)
+
+
+def _after_urgent_work(execute: Callable[..., Any], *query: Any) -> Any:
+    # A transaction may hold a lock that the urgent work needs.
+    if not connection.in_atomic_block:
+        foreground.give_way()
+    return execute(*query)
 
 
 class Worker:
@@ -65,6 +74,7 @@ class Worker:
 
     def _dispatch(self) -> None:
         while not self._stopping.is_set():
+            foreground.give_way()
             self._wake.clear()
             if not self._start_next_job():
                 self._wake.wait(self._poll)
@@ -91,7 +101,8 @@ class Worker:
 
     def _work(self, job: Job) -> None:
         try:
-            failure = queue.run(job)
+            with connection.execute_wrapper(_after_urgent_work):
+                failure = queue.run(job)
             if failure:
                 level, fate = (
                     (logging.INFO, "will be retried") if failure.retry_at else (logging.ERROR, "failed")

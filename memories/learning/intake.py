@@ -98,10 +98,10 @@ def save(statement: Statement) -> Statement | None:
     """The second half of `submit`, for a statement from `prepare`."""
     user = statement.user
     orders = commands.commands_in(statement.text)
-    user_settings.of(user)
-    with batches.locked(user.pk) as settings:
+    with batches.locked(user.pk) as found:
+        settings = found or user_settings.of(user)
         _require_space(statement.space)
-        if settings is None or not settings.enabled:
+        if not settings.enabled:
             return None
         if first := _earlier(user, [statement]).get(statement.key):
             return first

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from datetime import date, tzinfo
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from uuid import UUID
 
@@ -35,6 +35,8 @@ _INVISIBLE_IN_TAG = regex.compile(r"[<＜﹤](?=[/\w]*+\p{Cf})")
 
 def defused(text: str) -> str:
     """A text, line for line, that can open or close none of the prompt's tags."""
+    if not ("<" in text or "＜" in text or "﹤" in text):
+        return text
     return _INVISIBLE_IN_TAG.sub("&lt;", _TAG_START.sub("&lt;", text))
 
 
@@ -49,6 +51,8 @@ class ExcerptBlock:
         self.digest = ""
         self._left = room
         self._paid: set[object] = set()
+        # The same few tags come with each of the hundreds of passages that are offered.
+        self._tokens = cache(partial(count_tokens, small=small))
 
     def offer(self, passages: Iterable[Candidate], *, share: float = 1.0) -> None:
         """Take passages in order, passing over those too long, within a share of the whole room."""
@@ -95,7 +99,7 @@ class ExcerptBlock:
         due = [text for key, text in parts.items() if key not in self._paid]
         if not self._paid:
             due.append(self._whole(""))
-        tokens = sum(count_tokens(text, small=self.small) for text in due)
+        tokens = sum(map(self._tokens, due))
         left = self._left - Room(tokens=tokens, characters=sum(map(len, due)), quoted=quoted)
         # The first passage is the best, so it may take more than its share.
         if not left.covers(_NO_ROOM) or (self.passages and not left.covers(floor)):

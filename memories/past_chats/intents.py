@@ -1,6 +1,7 @@
 """What a message asks of past chats, judged from a few examples. No chat model is called."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -241,6 +242,10 @@ class Examples:
         self._requests = requests
         unrelated = requests.examples("unrelated")
         self._chance = min(float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean()), 0.95)
+        known = requests.examples("resume", "recap")
+        shares = np.linalg.solve(known @ known.T + _BLEND_RIDGE * np.eye(len(known)), known)
+        self._shares, self._going_back = shares.astype(np.float32), known
+        self._empty = requests.examples("courtesy", "assent")
 
     def likeness(self, cosines: Scores) -> Scores:
         """From 0 for unrelated texts to 1 for the same. Some embedders give any two a cosine of 0.7."""
@@ -269,15 +274,16 @@ class Examples:
 
     def says_nothing(self, texts: Vectors) -> NDArray[np.bool_]:
         """Which texts have no subject: they would match every greeting, and every request to go on."""
-        nearest = (texts @ self._requests.examples("courtesy", "assent").T).max(axis=1)
+        nearest = (texts @ self._empty.T).max(axis=1)
         # A request to go back has many wordings, so it is compared with the closest blend of the examples.
-        known = self._requests.examples("resume", "recap")
-        shares = np.linalg.solve(known @ known.T + _BLEND_RIDGE * np.eye(len(known)), known @ texts.T)
-        blended = (unit_rows((shares.T @ known).astype(np.float32)) * texts).sum(axis=1)
+        blended = (unit_rows(texts @ self._shares.T @ self._going_back) * texts).sum(axis=1)
         return self.likeness(np.maximum(nearest, blended)) > _SAYS_NO_MORE
 
 
 def examples(size: int) -> Examples | None:
     """For vectors of that size. None while the embedder is down."""
     requests = _REQUESTS.fitted(size)
-    return Examples(requests) if requests else None
+    return _examples_of(requests) if requests else None
+
+
+_examples_of = lru_cache(maxsize=2)(Examples)

@@ -3,12 +3,14 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from uuid import UUID
 
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 
 from accounts.models import User
+from common import alongside
 from memories.models import Fact, Revision, Space
 from memories.past_chats import digests, excerpts, passages, search, selection
 from memories.past_chats.excerpt_format import ExcerptBlock
@@ -51,7 +53,8 @@ def recall(
     recent, among = earlier[-RECENT_MESSAGES:], passages.recallable(user, space)
     has_past = bool(query.strip()) and among.exists()
     asked = memory_block.ask(user=user, query=query, recent_turns=recent) if has_past else []
-    recalled = memory_block.recall(
+    recall_facts = partial(
+        memory_block.recall,
         user=user,
         space=space,
         query=query,
@@ -62,9 +65,10 @@ def recall(
         asked=asked,
     )
     if not has_past:
-        return TurnMemory(recalled)
+        return TurnMemory(recall_facts())
 
-    found = search.find(
+    find = partial(
+        search.find,
         user=user,
         among=among,
         asked=asked,
@@ -72,6 +76,7 @@ def recall(
         visible_from=visible_from,
         turns=len(earlier),
     )
+    found, recalled = alongside.both(find, recall_facts)
     if conversation_id is None:
         found = found.without(turn["content"] for turn in earlier)
     room = budget.excerpt_room(model, beside=recalled.prompt, most_tokens=most_tokens)

@@ -28,10 +28,11 @@ class Fitted(Generic[Label]):
         self._labels, self._vectors = list(dict.fromkeys(labels)), vectors
         self._answers = np.array([[own == label for label in self._labels] for own in labels], np.float32)
         self._centre, self._weights = _ridge(vectors, self._answers)
+        self._usual = self._answers.mean(axis=0)
 
     def scores(self, vector: Vectors) -> dict[Label, float]:
         """About 1 for the label of a typical text, and 0 for the others."""
-        scores = (vector - self._centre) @ self._weights + self._answers.mean(axis=0)
+        scores = (vector - self._centre) @ self._weights + self._usual
         return dict(zip(self._labels, scores.tolist(), strict=True))
 
     def examples(self, *labels: Label) -> Vectors:

@@ -241,8 +241,8 @@ def _news_by_doubted(user: User, space: Space) -> dict[UUID, list[UUID]]:
     if not doubts:
         return {}
     is_quoted = RawSQL("document ->> 'quote' = ANY(%s)", [list(doubts.values())], BooleanField())
-    news = list(queries.active(user, space).filter(is_quoted))
-    return {target: [fact.id for fact in news if fact.quote == quote] for target, quote in doubts.items()}
+    news = list(queries.active(user, space).filter(is_quoted).values_list("id", "document__quote"))
+    return {target: [new for new, said in news if said == quote] for target, quote in doubts.items()}
 
 
 def _why_always(fact: Fact) -> str:

@@ -4,6 +4,8 @@ import contextlib
 import time
 from dataclasses import dataclass
 
+from django.test import override_settings
+
 from config.web import http_server
 
 
@@ -27,5 +29,6 @@ def live_site():
     from config.worker.runner import Worker
 
     listener = http_server.listen("127.0.0.1", 0)
-    with Worker(threads=2, poll=0.1, grace=5, periodic=False), http_server.serving(listener):
+    worker = Worker(threads=2, poll=0.1, grace=5, periodic=False)
+    with override_settings(SERVES_ALONE=True), worker, http_server.serving(listener):
         yield Site(f"http://127.0.0.1:{listener.getsockname()[1]}")

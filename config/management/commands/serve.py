@@ -39,6 +39,7 @@ class Command(BaseCommand):
         address = _address(listener)
         if not settings.PUBLIC_URL:
             settings.ALLOWED_HOSTS += _own_names(listener, host)
+        settings.SERVES_ALONE = not (no_worker or settings.DATABASE_URL)
         worker = contextlib.nullcontext() if no_worker else Worker(threads=settings.WORKER_THREADS)
         with lifetime.service(learns=not no_worker), worker, http_server.serving(listener) as web:
             first_page = self._announce(address)
