@@ -1,6 +1,7 @@
 """The `souvenir` command: Django's management commands, with the database up and `serve` as the default."""
 
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -24,16 +25,21 @@ WITHOUT_DATABASE = {"check", "compilemessages", "diffsettings", "findstatic", "m
 WITHOUT_UPGRADE = {"backup", "makemigrations", "migrate", "restore", "serve", "showmigrations", "sqlmigrate"}
 SERVICES = {"mcp", "serve", "worker"}
 EXIT_PATIENCE = 3
+# Python's own 700 would collect several times in each request, and hundreds of times in a start.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     arguments = with_default_command(sys.argv[1:])
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     _treat_signals_as_ctrl_c()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # A pipe or a log file gets the address at once.
     try:
         django.setup()
+        # What is imported stays for good, so no collection need walk it.
+        gc.freeze()
         with _database_for(arguments):
             execute_from_command_line(["souvenir", *arguments])
     except SetupError as error:

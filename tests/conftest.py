@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -8,6 +9,7 @@ from django.utils import timezone, translation
 
 from accounts.model_service import current_models
 from accounts.users import create_user
+from config.cli import OBJECTS_BETWEEN_COLLECTIONS
 from config.postgres import launcher
 from providers.base import ModelError
 from providers.judge import BASE_MODEL
@@ -20,6 +22,14 @@ from tests.support.scripted import ScriptedServer
 def pytest_collection_modifyitems(items):
     # Playwright keeps an event loop running in this thread, which would break tests that start their own.
     items.sort(key=lambda item: "browser" in item.fixturenames)
+
+
+def pytest_collection(session):
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def pytest_collection_finish(session):
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

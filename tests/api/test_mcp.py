@@ -221,3 +221,9 @@ def test_a_client_that_shakes_hands_survives_a_load_balancer(site, user, model, 
     finally:
         second.stop()
     assert list(map(texts, listings)) == [["I keep bees"]] * 2
+
+
+def test_clients_are_told_that_forget_destroys_and_reading_does_not(assistant):
+    hints = {tool.name: tool.annotations for tool in assistant.session(lambda c: c.list_tools()).tools}
+    assert hints["forget"].destructive_hint
+    assert not (hints["remember"].destructive_hint or hints["recall"].destructive_hint)

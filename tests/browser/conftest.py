@@ -13,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PATIENCE_MS = 20_000
+AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -31,7 +33,8 @@ def loop_outside_the_test_thread():
 
 @pytest.fixture(scope="session")
 def browser(django_db_setup):
-    if not (executable := find_browser()):
+    # The shell is the same engine without a browser's windows, which cost more than the pages do.
+    if not (executable := shutil.which("chromium-headless-shell") or find_browser()):
         stop = pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip
         stop("Browser tests need Chromium, and there is none on PATH.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
@@ -85,11 +88,12 @@ def check_accessibility():
         """Fail on any serious or critical violation that axe-core finds, in the light or the dark theme."""
         page.evaluate(axe)
         found = []
-        for theme in ("dark", "light"):
+        # A theme changes only colours.
+        for theme, rules in (("dark", {"runOnly": COLOUR_RULES}), ("light", {})):
             page.emulate_media(color_scheme=theme)
             # Colours are measured once their transitions have ended.
             page.evaluate("document.getAnimations().forEach(a => a instanceof CSSTransition && a.finish())")
-            report = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")
+            report = page.evaluate("options => axe.run(options)", {**AXE_OPTIONS, **rules})
             found += [
                 f"{theme}: {violation['id']} at {node['target']}: {node['failureSummary']}"
                 for violation in report["violations"]

@@ -1,21 +1,27 @@
 """Keeping the test database as migrations left it."""
 
-from django.apps import apps
-from django.db import connection
-from django.db.models.signals import post_migrate
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 
 from accounts.models import Plan
 
-UNMANAGED_TABLES = "procrastinate_jobs, procrastinate_workers, accounts_cache"
+UNCHANGED = {"django_migrations", "django_content_type", "auth_permission"}
 
 
 def restore_after_each_flush():
-    """Django empties its tables after a test that commits. That loses the plans, and misses the job queue."""
+    """After a test that commits, Django truncates its tables and then refills some.
+
+    That takes a quarter of a second, loses the plans, and misses the job queue.
+    """
     plans = list(Plan.objects.values())
+    tables = sorted(set(connection.introspection.table_names()) - UNCHANGED)
 
-    def restore(**_):
+    @transaction.atomic
+    def restore(_test):
         with connection.cursor() as cursor:
-            cursor.execute(f"TRUNCATE {UNMANAGED_TABLES} CASCADE")
-        Plan.objects.bulk_create([Plan(**row) for row in plans], ignore_conflicts=True)
+            # No trigger fires and no foreign key is checked, so any order will do.
+            cursor.execute("SET LOCAL session_replication_role = replica")
+            cursor.execute("; ".join(f'DELETE FROM "{table}"' for table in tables))
+        Plan.objects.bulk_create([Plan(**row) for row in plans])
 
-    post_migrate.connect(restore, sender=apps.get_app_config("accounts"), weak=False)
+    TransactionTestCase._fixture_teardown = restore

@@ -1,3 +1,4 @@
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -159,3 +160,24 @@ def test_the_real_embedder_finds_an_allergy_by_meaning(pro, judge, query):
     for text in ("I am allergic to peanuts", "I drive a red Volvo", "I play the cello"):
         remember(pro, text)
     assert typed(pro, query) == ["I am allergic to peanuts"]
+
+
+def test_an_index_that_is_updated_equals_one_read_afresh(pro):
+    def scores():
+        found = search.search(user=pro, space=queries.ALL_SPACES, query="bees in Ghent", limit=50)
+        return [(match.fact.id, match.parts["meaning"], match.parts["keywords"]) for match in found]
+
+    rng, facts = random.Random(0), [remember(pro, "I keep bees")]
+    for number in range(20):
+        text, fact = f"I {rng.choice(['keep bees', 'sell maps'])} in Ghent {number}", rng.choice(facts)
+        if number % 4 == 3:
+            facts.remove(fact)
+            forgetting.delete(user=pro, facts=[fact])
+        elif number % 4 == 2:
+            editing.edit(fact=fact, text=text)
+        else:
+            facts.append(remember(pro, text))
+        updated = scores()
+        index_cache.clear()
+        assert updated == scores()
+        assert len(updated) == len(facts)

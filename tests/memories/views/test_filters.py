@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from memories.facts import editing, spaces
 from memories.models import Fact
+from memories.recall import index_cache
 from memories.store.contents import Entity
 from tests.memories.views.helpers import HTMX, digest, fail, fill, remember, retire, suggest
 
@@ -128,6 +129,7 @@ def test_queries_do_not_grow_with_memory(pro, client):
     def counts():
         found = {}
         for tab in tabs:
+            index_cache.clear()
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(f"/memory/{tab}").status_code == 200
             found[tab] = len(queries)
