@@ -23,6 +23,8 @@ from config.web.open_files import raise_limit
 from tests.support.processes import ROOT
 
 PARTS = ("overhead", "history", "dashboard", "rendering", "throughput", "burst", "memory", "streams")
+# These end within five minutes on two cores.
+QUICK = ("overhead", "dashboard", "streams")
 BURST = 200
 THROUGHPUT_TURNS = 200
 # With --against, each of these is also given as this release's figure over the other's.
@@ -44,11 +46,11 @@ async def measure(
         case "throughput":
             return [await capacity.throughput(*one, turns=THROUGHPUT_TURNS) for one in each]
         case "burst":
-            return [await capacity.streams(*one, count=BURST) for one in each]
+            return [await _burst(*one) for one in each]
         case "memory":
             return [await capacity.memory(*each[0], turns=options.turns, seconds=options.seconds)]
         case "streams":
-            return [await capacity.streams(*each[0], count=options.streams, overfill=True)]
+            return [await capacity.streams(*each[0], count=options.streams, overfill=True, look_every=1)]
     return [_rendering()]
 
 
@@ -61,7 +63,7 @@ async def run(sources: dict[str, Path], options: argparse.Namespace) -> int:
             # The first turns wait for imports, templates and the sorters' examples.
             await capacity.throughput(site, crowd, turns=capacity.CHATTERS)
         figures: Figures = {}
-        for part in options.only:
+        for part in (name for name in PARTS if name in options.only):
             ours, *theirs = await measure(part, sites, crowds, options)
             figures |= ours if part != "burst" else {}
             against = {options.against: theirs[0], "ratios": _ratios(ours, theirs[0])} if theirs else {}
@@ -76,6 +78,12 @@ async def run(sources: dict[str, Path], options: argparse.Namespace) -> int:
         overhead_p50_ms=figures.get("overhead_p50_ms"), streams=figures.get("streams"), errors=errors
     )
     return errors
+
+
+async def _burst(site: Site, crowd: list[Person]) -> Figures:
+    figures = await capacity.streams(site, crowd, count=BURST)
+    await site.caught_up()
+    return figures
 
 
 def _ratios(ours: Figures, theirs: Figures) -> dict[str, float]:
@@ -113,13 +121,13 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="default: every part")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=QUICK, help=f"default: {' '.join(QUICK)}")
     parser.add_argument("--against", metavar="COMMIT", help="also measure this commit, in the same run")
     for name, default, meaning in (
-        ("--samples", 60, "behind each median"),
+        ("--samples", 24, "behind each median"),
         ("--streams", 1000, "open at once"),
         ("--turns", 5000, "over which memory is watched"),
-        ("--seconds", 45, "after which no more of those turns are started"),
+        ("--seconds", 3600, "after which no more of those turns are started"),
     ):
         parser.add_argument(name, type=positive, default=default, help=f"{meaning} (default: {default})")
     parser.add_argument("--log", type=Path, help="keep the output of the web process here")

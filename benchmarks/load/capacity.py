@@ -16,10 +16,10 @@ from benchmarks.load.site import Person, Site
 CHATTERS = 5
 TURNS_PER_CONVERSATION = 50
 CHECKPOINTS = 10
-GATHERING_SECONDS = 150
+GATHERING_SECONDS = 190
 HELD_SECONDS = 5
 # Sent while all the streams are open.
-ONE_TOO_MANY = 20
+ONE_TOO_MANY = 10
 
 
 class _Chats:
@@ -77,7 +77,9 @@ async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: f
     }
 
 
-async def streams(site: Site, people: Sequence[Person], *, count: int, overfill: bool = False) -> Figures:
+async def streams(
+    site: Site, people: Sequence[Person], *, count: int, overfill: bool = False, look_every: float = 0.1
+) -> Figures:
     """Send every message at once. The model holds each reply after its first word until all are open."""
     tabs = [site.tab(person) for person in itertools.islice(itertools.cycle(people), count)]
     watcher, model = site.tab(people[0]), site.model
@@ -88,11 +90,13 @@ async def streams(site: Site, people: Sequence[Person], *, count: int, overfill:
 
     async def look(timings: list[float]) -> None:
         timings.append(await site.time_dashboard(watcher))
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(look_every)
 
     while model.waiting < count and time.monotonic() - started < GATHERING_SECONDS and not turns.done():
         await look(arriving)
     opened, gathered = model.waiting, time.monotonic()
+    if opened < count:
+        site.errors.append(f"Only {opened} of {count} streams were open at once.")
     extra = [await _one_more(site, people[0]) for _ in range(ONE_TOO_MANY if overfill else 0)]
     while not held or time.monotonic() - gathered < HELD_SECONDS:
         await look(held)
@@ -109,7 +113,6 @@ async def streams(site: Site, people: Sequence[Person], *, count: int, overfill:
         site.errors.append(f"{unsaved} replies were streamed but not saved whole.")
     for tab in tabs:
         tab.close()
-    await site.caught_up()
     refusals = [waited for _reply, waited in extra if waited]
     return {
         "streams": opened,

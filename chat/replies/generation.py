@@ -1,6 +1,7 @@
 """Writing a reply: claim it, build its prompt, stream the model's words, and save them as they come."""
 
 import asyncio
+import itertools
 import logging
 import traceback
 from collections.abc import Callable
@@ -28,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
 SAVE_ATTEMPTS = 15
+# A silent reply repeats its text only this often, in case an outage or a lock kept a beat from saving it.
+_REPEAT_EVERY = 10
 OUTAGE = async_db.OUTAGE
 Publish = Callable[[str | Reasoning], None]
 
@@ -72,12 +75,16 @@ async def write(work: Work, *, publish: Publish, nudge: asyncio.Event) -> None:
     writer = asyncio.create_task(_stream(work, publish))
     writer.add_done_callback(lambda _: nudge.set())
     try:
-        while True:
+        saved = None
+        for number in itertools.count():
             with suppress(TimeoutError):
                 async with asyncio.timeout(HEARTBEAT_SECONDS):
                     await nudge.wait()
             nudge.clear()
-            if writer.done() or not await heartbeats.beat(work.reply.id, written=work.written()):
+            progress = (work.prompt is None, work.said.reasoning, work.said.answer)
+            is_due = progress != saved or number % _REPEAT_EVERY == 0
+            written, saved = work.written() if is_due else states.Written(), progress
+            if writer.done() or not await heartbeats.beat(work.reply.id, written=written):
                 break
     finally:
         # Also reached when the server shuts down. Cancelling hangs up on the model.
