@@ -84,6 +84,17 @@ def time_searches(timings: Timings, label: str, user: "User", *, key: str) -> No
             raise RuntimeError(f"A search found no fact, and answered {response.status_code}.")
 
 
+def _time_minute_jobs() -> float:
+    """The jobs that run each minute over all users' rows, when they find nothing to do."""
+    from chat import jobs as chat_jobs
+    from memories import jobs
+
+    started = time.perf_counter()
+    for job in (jobs.expire, jobs.embed, jobs.rate, chat_jobs.tidy):
+        job(timestamp=0)
+    return time.perf_counter() - started
+
+
 def _question() -> str:
     return f"Where was it that {random.choice(_PEOPLE)} {random.choice(_VERBS)} a {random.choice(_THINGS)}?"
 
@@ -183,6 +194,7 @@ def main() -> None:
             for label, user in by_facts() if options.growing == "facts" else by_users(options.count):
                 time_turns(timings, label, user)
             print(describe_budget())
+            timings["minute_jobs"] = [_time_minute_jobs() for _ in range(3)]
     figures = {f"{name}_p50_ms": harness.percentile_ms(timings[name], 50) for name in sorted(timings)}
     if options.growing == "end-users":
         for state in ("", "_rebuilt"):

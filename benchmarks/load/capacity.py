@@ -20,6 +20,7 @@ GATHERING_SECONDS = 190
 HELD_SECONDS = 5
 # Sent while all the streams are open.
 ONE_TOO_MANY = 10
+_STORED = "SELECT pg_database_size(current_database())"
 
 
 class _Chats:
@@ -65,6 +66,7 @@ async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> Fig
 async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: float) -> Figures:
     """Resident memory of the web process, with its worker and models, after each tenth of the turns."""
     chats, deadline, done, sizes = _Chats(site, people), time.monotonic() + seconds, 0, []
+    started, stored = time.monotonic(), site.value(_STORED)
     bounds = sorted({turns * step // CHECKPOINTS for step in range(CHECKPOINTS + 1)})
     for start, end in itertools.pairwise(bounds):
         if time.monotonic() < deadline:
@@ -72,6 +74,8 @@ async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: f
             sizes.append(round(site.process.memory_info().rss / 1e6))
     return {
         "turns": done,
+        "turns_per_second": round(done / (time.monotonic() - started), 1),
+        "database_kb_per_turn": round((site.value(_STORED) - stored) / 1000 / max(done, 1), 1),
         "resident_mb": sizes,
         "second_half_growth_mb": sizes[-1] - sizes[(len(sizes) - 1) // 2],
     }

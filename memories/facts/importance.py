@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from common.errors import Invalid, NotFound
 from memories.models import Fact, Importance
+from memories.models.facts import UNRATED
 from memories.store import locks, queries, ratings, rows
 
 _ROUND = 500
@@ -26,7 +27,7 @@ def choose(*, fact: Fact, importance: str) -> Fact:
 def rate_unrated() -> None:
     """Rate facts that were stored without the judge, active ones first, for about half a minute."""
     deadline = time.monotonic() + _SECONDS
-    unrated = Fact.objects.exclude(document__has_key="importance").select_related("user").defer("vector")
+    unrated = Fact.objects.filter(UNRATED).select_related("user").defer("vector")
     # Statuses sort with "active" first. Within one, each user's facts are done together.
     while facts := list(unrated.order_by("status", "user_id")[:_ROUND]):
         for fact in facts:

@@ -12,6 +12,8 @@ from common import reused_sql
 from memories.models import end_dates
 from memories.models.settings import Space
 
+UNRATED = ~models.Q(document__has_key="importance")
+
 
 class Kind(models.TextChoices):
     FACT = "fact", _("Fact")
@@ -97,6 +99,9 @@ class Fact(reused_sql.Model):
                 condition=models.Q(status="active", expires_at__isnull=False),
                 name="fact_by_end",
             ),
+            # For the jobs that look each minute for facts to embed and to rate, and mostly find none.
+            models.Index(fields=("embedder",), name="fact_by_embedder"),
+            models.Index(fields=("status", "user"), condition=UNRATED, name="fact_unrated"),
         )
         constraints = (
             models.CheckConstraint(

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import numpy as np
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.model_service import current_models
 from accounts.models import User
@@ -17,6 +17,7 @@ from memories.models.passages import IN_USE
 from memories.past_chats import passages
 from memories.recall import recent_vectors
 from memories.store import passage_rows
+from memories.store.vectors import not_by
 from providers.base import ModelError
 from providers.embedding import Embedder, Vectors
 
@@ -67,9 +68,7 @@ def embed_waiting(user: User, *, seconds: float | None = None) -> bool:
 
 
 def _waiting(embedder: str) -> QuerySet[Passage]:
-    # An index can answer these two ranges, and not "is different".
-    others = Q(embedder__lt=embedder) | Q(embedder__gt=embedder)
-    return Passage.objects.filter(IN_USE, others).exclude(embedder=_refused_by(embedder))
+    return Passage.objects.filter(IN_USE, not_by(embedder)).exclude(embedder=_refused_by(embedder))
 
 
 def _refused_by(embedder: str) -> str:

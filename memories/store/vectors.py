@@ -49,6 +49,11 @@ def progress(user: User | None = None) -> Progress:
     return Progress(**facts.aggregate(done=Count("id", filter=current), total=Count("id")))
 
 
+def not_by(embedder: str) -> Q:
+    """An index can answer these two ranges, and not "is different"."""
+    return Q(embedder__lt=embedder) | Q(embedder__gt=embedder)
+
+
 def decoded(raw: bytes) -> Vectors:
     return np.frombuffer(raw, ">f2", offset=_HEADER_BYTES).astype(np.float32)
 
@@ -69,7 +74,7 @@ def catch_up() -> None:
     """Embed facts that have no vector or another model's, active ones first, for about a minute."""
     embedder, deadline = current_models.embedder(), time.monotonic() + _SECONDS
     # Statuses sort with "active" first. Within one, each user's facts are done together.
-    waiting = Fact.objects.exclude(embedder=embedder.name).order_by("status", "user_id")
+    waiting = Fact.objects.filter(not_by(embedder.name)).order_by("status", "user_id")
     try:
         while ids := list(waiting.values_list("id", flat=True)[:_ROUND]):
             done = 0
