@@ -127,9 +127,16 @@ def row_reader():
         f"SELECT to_jsonb(t)::text FROM {table} t" for table in connection.introspection.table_names()
     )
 
+    # A function keeps its plan, which takes longer to make than to run.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "CREATE OR REPLACE FUNCTION every_row() RETURNS SETOF text LANGUAGE plpgsql "
+            f"AS 'BEGIN RETURN QUERY {query}; END'"
+        )
+
     def read():
         with connection.cursor() as cursor:
-            cursor.execute(query)
+            cursor.execute("SELECT every_row()")
             return {row for (row,) in cursor}
 
     return read

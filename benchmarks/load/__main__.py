@@ -44,7 +44,7 @@ async def measure(
         case "dashboard":
             return await latency.dashboard(sites, [crowd[0] for crowd in crowds], samples=options.samples)
         case "throughput":
-            return [await capacity.throughput(*one, turns=THROUGHPUT_TURNS) for one in each]
+            return await capacity.throughput_of_each(each, turns=THROUGHPUT_TURNS)
         case "burst":
             return [await _burst(*one) for one in each]
         case "memory":

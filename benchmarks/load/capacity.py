@@ -49,7 +49,7 @@ class _Chats:
         return done
 
 
-async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> Figures:
+async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> dict[str, float]:
     def learned() -> int:
         return int(site.value("SELECT count(*) FROM memories_revision WHERE actor = 'learning'"))
 
@@ -61,6 +61,19 @@ async def throughput(site: Site, people: Sequence[Person], *, turns: int) -> Fig
         "turns_per_second": round(done / (time.perf_counter() - started), 1),
         "learned": learned() - before,
     }
+
+
+async def throughput_of_each(each: Sequence[tuple[Site, Sequence[Person]]], *, turns: int) -> list[Figures]:
+    """In two halves, the second in reverse order, so that a machine that slows down favours no one."""
+    first = [await throughput(*one, turns=turns // 2) for one in each]
+    second = [await throughput(*one, turns=turns // 2) for one in reversed(each)][::-1]
+    return [
+        {
+            "turns_per_second": round(statistics.harmonic_mean(one["turns_per_second"] for one in both), 1),
+            "learned": sum(one["learned"] for one in both),
+        }
+        for both in zip(first, second, strict=True)
+    ]
 
 
 async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: float) -> Figures:
