@@ -85,7 +85,11 @@ class Source:
         packed = b"".join(row[-1] or b"" for row in found)
         # Two bytes a dimension, after a header of four.
         vectors = iter(np.frombuffer(packed, ">f2").reshape(-1, 2 + self.size)[:, 2:].astype(np.float32))
-        return [Candidate(*(*row[:-1], next(vectors) if row[-1] else None)) for row in found]
+        loaded = [Candidate(*row[:-1]) for row in found]
+        for candidate, row in zip(loaded, found, strict=True):
+            if row[-1]:
+                candidate.vector = next(vectors)
+        return loaded
 
     def by_id(self, ids: Iterable[UUID]) -> list[Candidate]:
         return self.load(self.passages.filter(id__in=list(ids)))
