@@ -81,10 +81,12 @@ async def write(work: Work, *, publish: Publish, nudge: asyncio.Event) -> None:
                 async with asyncio.timeout(HEARTBEAT_SECONDS):
                     await nudge.wait()
             nudge.clear()
+            if writer.done():
+                break
             progress = (work.prompt is None, work.said.reasoning, work.said.answer)
             is_due = progress != saved or number % _REPEAT_EVERY == 0
             written, saved = work.written() if is_due else states.Written(), progress
-            if writer.done() or not await heartbeats.beat(work.reply.id, written=written):
+            if not await heartbeats.beat(work.reply.id, written=written):
                 break
     finally:
         # Also reached when the server shuts down. Cancelling hangs up on the model.
