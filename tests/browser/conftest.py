@@ -10,7 +10,14 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The first is the same engine without a browser's windows, which cost more than the pages do.
+BROWSERS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PATIENCE_MS = 20_000
 AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}
@@ -33,8 +40,7 @@ def loop_outside_the_test_thread():
 
 @pytest.fixture(scope="session")
 def browser(django_db_setup):
-    # The shell is the same engine without a browser's windows, which cost more than the pages do.
-    if not (executable := shutil.which("chromium-headless-shell") or find_browser()):
+    if not (executable := find_browser()):
         stop = pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip
         stop("Browser tests need Chromium, and there is none on PATH.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
