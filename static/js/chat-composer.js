@@ -61,7 +61,6 @@
     }
   });
 
-  // Not at htmx:load, which comes a moment later and would move the cursor of someone already typing.
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     const area = target.querySelector(":scope > .editor textarea");
     if (!area) return;

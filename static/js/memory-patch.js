@@ -2,14 +2,38 @@
 //
 //   id, data-key   tell siblings apart
 //   data-keep      the element and its content belong to the browser
-//   data-follow    a control that always shows the server's value
+//   data-follow    a control that shows the server's value, unless the user's choice is newer
 const FOCUSABLE = "a[href], button:not(:disabled), input:not([type=hidden], :disabled), select, textarea";
 const SET_IN_THE_BROWSER = new Set(["aria-expanded", "open"]);
 
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? ""} ${node.getAttribute?.("id") ?? ""}`;
 const usable = (element) => element?.isConnected && !element.disabled && element.checkVisibility();
 
-export function patch(current, next) {
+// Requests and their answers are numbered in the order they happen, to tell which is newer: a choice or a refresh.
+let moments = 0;
+export const now = () => ++moments;
+const refreshAsked = new WeakMap();
+const choiceSaved = new WeakMap();
+
+export const controlsOf = (source, selector) =>
+  [source, ...(source.elements ?? [])].filter((each) => each.matches(selector));
+
+document.addEventListener("htmx:beforeSend", ({ target, detail }) => {
+  refreshAsked.set(detail.target, now());
+  for (const control of controlsOf(target, "[data-follow]")) choiceSaved.set(control, Infinity);
+});
+
+// The first comes before the refresh that an answer sets off. The second also comes when there is no answer.
+for (const name of ["htmx:beforeOnLoad", "htmx:afterRequest"]) {
+  document.addEventListener(name, ({ target }) => {
+    for (const control of controlsOf(target, "[data-follow]")) {
+      if (choiceSaved.get(control) === Infinity) choiceSaved.set(control, now());
+    }
+  });
+}
+
+// `asked` is the moment at which `next` was asked for.
+export function patch(current, next, asked) {
   if (current.nodeType !== Node.ELEMENT_NODE) {
     if (current.nodeValue !== next.nodeValue) current.nodeValue = next.nodeValue;
     return;
@@ -23,18 +47,18 @@ export function patch(current, next) {
     else current.setAttribute(name, wanted);
   }
   // Changing a list's options can move its selection.
-  const follows = current.hasAttribute("data-follow");
+  const follows = current.hasAttribute("data-follow") && (choiceSaved.get(current) ?? 0) < asked;
   const chosen = follows ? value : current.value;
-  patchChildren(current, next);
+  patchChildren(current, next, asked);
   if (current.matches("select") && current.value !== chosen) current.value = chosen;
   if (current.matches("input") && follows) current.checked = checked;
 }
 
-function patchChildren(parent, source) {
+function patchChildren(parent, source, asked) {
   const spare = Map.groupBy(parent.childNodes, keyOf);
   const wanted = [...source.childNodes].map((next) => {
     const current = spare.get(keyOf(next))?.shift();
-    if (current) patch(current, next);
+    if (current) patch(current, next, asked);
     return current ?? next;
   });
   for (const node of [...spare.values()].flat()) node.remove();
@@ -72,7 +96,7 @@ export function keepingFocus(change) {
 htmx.defineExtension("patch", {
   handleSwap(style, target, fragment) {
     if (style !== "patch") return false;
-    keepingFocus(() => patchChildren(target, fragment));
+    keepingFocus(() => patchChildren(target, fragment, refreshAsked.get(target)));
     // Not the target itself: htmx would set it up afresh, and lose the requests queued on it.
     for (const child of target.children) htmx.process(child);
     target.dispatchEvent(new Event("patched", { bubbles: true }));

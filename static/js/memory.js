@@ -1,6 +1,6 @@
 // Facts on any page: editing in place, and following changes wherever they were made.
 import "./memory-list.js";
-import { keepingFocus, patch } from "./memory-patch.js";
+import { controlsOf, keepingFocus, now, patch } from "./memory-patch.js";
 
 const PULSE_MS = 4000;
 // Keeps the address well under what proxies accept.
@@ -20,6 +20,7 @@ async function syncRows() {
   const ids = [...new Set(looseRows().map((row) => row.dataset.fact))];
   while (ids.length) {
     const batch = ids.splice(0, ROWS_PER_REQUEST);
+    const asked = now();
     const html = await read(`${nav.rowsUrl}?${new URLSearchParams(batch.map((id) => ["id", id]))}`);
     if (html === null) return;
     const { content } = Object.assign(document.createElement("template"), { innerHTML: html });
@@ -27,7 +28,7 @@ async function syncRows() {
       for (const row of looseRows().filter((each) => batch.includes(each.dataset.fact))) {
         const fresh = content.querySelector(`[data-fact="${row.dataset.fact}"]`);
         if (fresh) {
-          patch(row, document.importNode(fresh, true));
+          patch(row, document.importNode(fresh, true), asked);
           htmx.process(row);
         } else {
           row.remove();
@@ -84,7 +85,7 @@ document.addEventListener("htmx:load", ({ target }) => {
 
 // Put controls back to what the server last said.
 function reset(source, selector) {
-  for (const control of [source, ...(source.elements ?? [])].filter((each) => each.matches(selector))) {
+  for (const control of controlsOf(source, selector)) {
     for (const option of control.options ?? []) option.selected = option.defaultSelected;
     control.checked = control.defaultChecked;
   }

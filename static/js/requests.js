@@ -53,6 +53,6 @@
         .flatMap((place) => (place.matches(FOCUSABLE) ? [place] : [...place.querySelectorAll(FOCUSABLE)]))
         .find((candidate) => candidate.checkVisibility());
       (next ?? document.getElementById("main"))?.focus({ preventScroll: true });
-    }, htmx.config.defaultSettleDelay + 20);
+    }, 20);
   }
 })();

@@ -77,8 +77,6 @@ def test_a_broken_file_is_explained_and_a_mem0_file_asks_whose(
     check_accessibility(page)
     page.get_by_label("bob").check()
     expect(page.locator("#line-added")).to_contain_text("Keeps bees")
-    # htmx wires up a new form only once it has settled.
-    expect(page.locator(".htmx-added")).to_have_count(0)
     with page.expect_response("**/choose/"):
         page.get_by_label("Into the space").select_option(label="Work")
     expect(page.locator(".htmx-request")).to_have_count(0)
@@ -165,10 +163,8 @@ def test_a_mem0_file_makes_an_end_user_of_each_user(page, sign_in, pro, check_ac
     assert fits_a_phone(page)
     page.get_by_label("My own memory").check()
     expect(page.get_by_text("Which one are you?")).to_be_visible()
-    expect(page.locator(".htmx-added")).to_have_count(0)
     page.get_by_label("3 end users of my app").check()
     expect(page.locator("#line-new_end_users")).to_be_visible()
-    expect(page.locator(".htmx-added")).to_have_count(0)
     confirm(page)
     expect(page.locator("#import")).to_contain_text("The import is complete")
     expect(page.locator("#line-added")).to_contain_text("ada: Keeps bees")
