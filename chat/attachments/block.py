@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-import regex
-
 from chat.attachments.documents import Attached, Document
 from chat.attachments.search import Question, Search
 from chat.prompt.instructions import clip
+from common import patterns
 from memories.past_chats.excerpt_format import defused
 from memories.recall.block_format import Wording
 from providers.tokens import count_tokens
@@ -25,7 +24,7 @@ _OTHERS_SHARE = 0.2
 _NAME_TOKENS = 40
 # The tags around a document, apart from its name, and the mark before a page or after a gap.
 _FRAME_TOKENS, _MARK_TOKENS = 30, 11
-_OWN_TAG = regex.compile(r"[<＜﹤](?=[\s\p{Cf}/／]*+attachment(?![a-z\d_]))", regex.IGNORECASE)
+_OWN_TAG = patterns.compile(r"[<＜﹤](?=[\s\p{Cf}/／]*+attachment(?![a-z\d_]))", patterns.IGNORECASE)
 
 
 def whole_tokens(documents: Sequence[Document], *, small: bool) -> int:
@@ -53,7 +52,7 @@ def build(documents: Sequence[Document], question: Question, *, room: int, small
 
 
 def quoted_name(name: str, *, small: bool) -> str:
-    return '"{}"'.format(clip(regex.sub(r'["<>＜﹤]', "'", name), _NAME_TOKENS, small=small))
+    return '"{}"'.format(clip(patterns.compile(r'["<>＜﹤]').sub("'", name), _NAME_TOKENS, small=small))
 
 
 def _passages(search: Search, *, room: int, small: bool) -> dict[Document, str]:

@@ -1,11 +1,11 @@
 """Taking the user's own words off a text that is too long for a message, so that the rest can be attached."""
 
-import regex
+from common import patterns
 
 # A request is short. Anything longer belongs to the paste.
 MOST_OWN_CHARS = 400
-_FENCE = regex.compile(r"^(`{3,}|~{3,})[^`\n]*\n", regex.MULTILINE)
-_BREAK = regex.compile(r"\n[^\S\n]*\n")
+_FENCE = patterns.compile(r"^(`{3,}|~{3,})[^`\n]*\n", patterns.MULTILINE)
+_BREAK = patterns.compile(r"\n[^\S\n]*\n")
 _ASKS, _HANDS_OVER = tuple("?？؟"), tuple(":：")
 
 

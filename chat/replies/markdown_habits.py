@@ -3,13 +3,14 @@
 import re
 from itertools import pairwise
 
-import regex
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
-_CJK = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u3000-\u303f\uff00-\uffef]")
+from common import patterns
+
+_CJK = patterns.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u3000-\u303f\uff00-\uffef]")
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _DIRECTED = ("paragraph", "heading", "bullet_list", "ordered_list", "blockquote")
 

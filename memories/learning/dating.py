@@ -2,16 +2,16 @@
 
 from datetime import date, datetime, time, timedelta
 
-import regex
 from django.utils import formats, translation
 
+from common import patterns
 from memories.text import dates, words
 from memories.text.calendar_words import Calendar
 from memories.text.dates import Mention
 
 _FORMATS = {"month": "YEAR_MONTH_FORMAT", "year": "Y"}
 _PLAIN_FORMATS = {"month": "%Y-%m", "year": "%Y"}
-_EXPLAINED = regex.compile(r" \(\d{4}")
+_EXPLAINED = patterns.compile(r" \(\d{4}")
 
 
 def resolve(text: str, *, now: datetime, temporary: bool = False) -> str:
@@ -44,7 +44,7 @@ def end_of(text: str, *, now: datetime, until: date | None = None) -> datetime |
 
 def _phrase(mention: Mention, calendar: Calendar, folded: str) -> str:
     preposition, template = calendar.phrases[mention.unit]
-    if regex.compile(rf"(?<=\b(?:{calendar.prepositions}) )").match(folded, mention.start):
+    if patterns.compile(rf"(?<=\b(?:{calendar.prepositions}) )").match(folded, mention.start):
         preposition = ""
     with translation.override(calendar.language):
         # Django abbreviates English months, which a search for the month would miss.

@@ -1,14 +1,13 @@
 """Finding a model's quote in what the user wrote, blind to case, accents and punctuation."""
 
-import regex
-
+from common import patterns
 from memories.text import sentences, words
 
 Span = tuple[int, int]
 
 # Scripts without spaces are compared character by character.
-_UNIT = regex.compile(rf"[{words.UNSPACED}]|(?:(?![{words.UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])+")
-_ENDING = regex.compile(r"[\s\p{Terminal_Punctuation}]+$", regex.REVERSE)
+_UNIT = patterns.compile(rf"[{words.UNSPACED}]|(?:(?![{words.UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])+")
+_ENDING = patterns.compile(r"[\s\p{Terminal_Punctuation}]+$", patterns.REVERSE)
 # A sentence that runs on for longer is no quote. The model's is kept, with the few words before it.
 _RUN_ON, _LEAD_IN = 300, 20
 

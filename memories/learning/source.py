@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import regex
-
+from common import patterns
 from memories.learning import commands, quotes
 from memories.learning.opinion import Opinion
 from memories.learning.quotes import Span
@@ -13,7 +12,7 @@ from memories.text import pastes, words
 from memories.text.secrets import REDACTED
 from providers.judge.marks import Mark
 
-_THEN_A_SECRET = regex.compile(rf"(?:[^\w,;.!?\n]+\w+){{0,2}}[^\w,;.!?\n]*{regex.escape(REDACTED)}")
+_THEN_A_SECRET = patterns.compile(rf"(?:[^\w,;.!?\n]+\w+){{0,2}}[^\w,;.!?\n]*{patterns.escape(REDACTED)}")
 
 
 @dataclass(frozen=True)

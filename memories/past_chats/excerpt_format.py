@@ -6,8 +6,7 @@ from functools import cache, lru_cache, partial
 from itertools import groupby
 from uuid import UUID
 
-import regex
-
+from common import patterns
 from memories.past_chats.candidates import Candidate
 from memories.past_chats.excerpts import joined
 from memories.recall.block_format import Wording, escaped
@@ -29,8 +28,10 @@ _TAGS = (
     "excerpts?|chat|digest|memory|summary|user|assistant|system|sys|s|bos|eos|think|tool_\\w+"
     "|(?:start|end)_of_\\w+"
 )
-_TAG_START = regex.compile(rf"[<＜﹤](?=[\s\p{{Cf}}/／]*+(?:[|｜]|(?:{_TAGS})(?![a-z\d_])))", regex.I)
-_INVISIBLE_IN_TAG = regex.compile(r"[<＜﹤](?=[/\w]*+\p{Cf})")
+_TAG_START = patterns.compile(
+    rf"[<＜﹤](?=[\s\p{{Cf}}/／]*+(?:[|｜]|(?:{_TAGS})(?![a-z\d_])))", patterns.IGNORECASE
+)
+_INVISIBLE_IN_TAG = patterns.compile(r"[<＜﹤](?=[/\w]*+\p{Cf})")
 
 
 def defused(text: str) -> str:

@@ -11,23 +11,22 @@ from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR, date, datetime, tzinfo
 from functools import cache
 
-import regex
-
+from common import patterns
 from memories.text import calendar_words, quantities, words
 from memories.text.calendar_words import CALENDARS, Calendar, Unit
 
 _STEPS = {"next": 1, "last": -1, "this": 0, "ahead": 1, "ago": -1}
 _EDGE = rf"(?:\b|(?<=[{words.UNSPACED}])|(?=[{words.UNSPACED}]))"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
-_NUMERIC = regex.compile(
+_NUMERIC = patterns.compile(
     r"\b(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)-(?P<day>\d\d)\b"
     r"|(?<!\d)(?:(?P<year>(?:19|20)\d\d)[年년] ?)?(?P<month>\d\d?)[月월](?: ?(?P<day>\d\d?)[日号일])?"
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o)?\b"
-_DAY_BEFORE = regex.compile(rf"(?<=\b{_DAY}\.? (?:of |de )?)")
-_DAY_AND_YEAR = regex.compile(rf"(?: {_DAY})?(?:,? ?(?:of |de )?{_YEAR})?")
-_LONE_YEAR = regex.compile(rf"\b{_YEAR}")
-_IN_A_NAME = regex.compile(r"(?<=\w )\p{Lu}")
+_DAY_BEFORE = patterns.compile(rf"(?<=\b{_DAY}\.? (?:of |de )?)")
+_DAY_AND_YEAR = patterns.compile(rf"(?: {_DAY})?(?:,? ?(?:of |de )?{_YEAR})?")
+_LONE_YEAR = patterns.compile(rf"\b{_YEAR}")
+_IN_A_NAME = patterns.compile(r"(?<=\w )\p{Lu}")
 # In a question these are meant loosely. Each has its first and last day, counted back from today.
 _LOOSELY: dict[tuple[Unit, int], tuple[int, int]] = {
     ("week", 0): (6, 0),
@@ -148,10 +147,10 @@ def _with_month_name(folded: str, today: date, planned: bool) -> Iterator[Mentio
                     yield _written(span, months[word[0]], day, after["year"], today, planned)
 
 
-def _is_introduced(folded: str, month: regex.Match[str]) -> bool:
+def _is_introduced(folded: str, month: patterns.Match) -> bool:
     return any(
         month[0] in calendar_words.months(calendar.language)
-        and regex.compile(rf"(?<=\b(?:{calendar.before_month})[ '-])").match(folded, month.start())
+        and patterns.compile(rf"(?<=\b(?:{calendar.before_month})[ '-])").match(folded, month.start())
         for calendar in CALENDARS
     )
 
@@ -191,15 +190,17 @@ def _relative_elsewhere(text: str, today: date) -> Iterator[Mention]:
 
 
 @cache
-def _plain_pattern() -> regex.Pattern[str]:
-    return regex.compile(rf"{_EDGE}\L<phrases>{_EDGE}", regex.I, phrases=list(calendar_words.plain_phrases()))
+def _plain_pattern() -> patterns.Pattern:
+    return patterns.compile(
+        rf"{_EDGE}\L<phrases>{_EDGE}", patterns.IGNORECASE, phrases=tuple(calendar_words.plain_phrases())
+    )
 
 
 @cache
-def _weekday_pattern() -> regex.Pattern[str]:
+def _weekday_pattern() -> patterns.Pattern:
     weekend = _any_of(calendar.units["weekend"] for calendar in CALENDARS)
-    names = list(calendar_words.all_weekdays())
-    return regex.compile(rf"{_EDGE}(?:\L<names>|{weekend}){_EDGE}", names=names)
+    names = tuple(calendar_words.all_weekdays())
+    return patterns.compile(rf"{_EDGE}(?:\L<names>|{weekend}){_EDGE}", names=names)
 
 
 def _in_week(name: str, monday: date) -> Period:
@@ -209,15 +210,15 @@ def _in_week(name: str, monday: date) -> Period:
 
 
 @cache
-def _pattern(template: str, language: str) -> regex.Pattern[str]:
+def _pattern(template: str, language: str) -> patterns.Pattern:
     calendar = next(calendar for calendar in CALENDARS if calendar.language == language)
     unit = _any_of([*calendar.units.values(), *calendar.weekdays.split()])
     count = _any_of([r"\d{1,3}", *calendar.numbers.split()])
-    return regex.compile(rf"\b(?:{template.format(unit=unit, count=count)})\b(?!')")
+    return patterns.compile(rf"\b(?:{template.format(unit=unit, count=count)})\b(?!')")
 
 
-def _any_of(patterns: Iterable[str]) -> str:
-    return f"(?:{'|'.join(patterns)})"
+def _any_of(choices: Iterable[str]) -> str:
+    return f"(?:{'|'.join(choices)})"
 
 
 def _distance(phrase: str, form: str, calendar: Calendar, today: date) -> tuple[Unit, int] | None:
@@ -232,15 +233,17 @@ def _distance(phrase: str, form: str, calendar: Calendar, today: date) -> tuple[
 
 
 def _unit(phrase: str, calendar: Calendar) -> Unit | None:
-    named = (unit for unit, name in calendar.units.items() if regex.search(rf"\b{name}\b", phrase))
+    named = (unit for unit, name in calendar.units.items() if patterns.compile(rf"\b{name}\b").search(phrase))
     return next(named, None)
 
 
 def _count(phrase: str, calendar: Calendar) -> int:
-    if digits := regex.search(r"\d+", phrase):
+    if digits := patterns.compile(r"\d+").search(phrase):
         return _number(digits[0])
     spelled = enumerate(calendar.numbers.split(), start=1)
-    return max((value for value, name in spelled if regex.search(rf"\b(?:{name})\b", phrase)), default=1)
+    return max(
+        (value for value, name in spelled if patterns.compile(rf"\b(?:{name})\b").search(phrase)), default=1
+    )
 
 
 def _number(digits: str) -> int:

@@ -4,7 +4,7 @@ Snowball's stemmers read the end of a name as that of a verb, and differently fo
 strip, and strip every form of a word to the same root. They take folded words.
 """
 
-import regex
+from common import patterns
 
 # A script, its endings, and the fewest letters to leave. Endings come off until none is left.
 _ENDINGS = (
@@ -14,14 +14,16 @@ _ENDINGS = (
     ("Arabic", "ات|ون|ين|ها|نا|[ةهيا]", 3),
     ("Hebrew", "ים|ות|[הי]", 3),
 )
-_PATTERNS = [regex.compile(rf"(?<=\p{{{script}}}{{{least}}})(?:{end})$") for script, end, least in _ENDINGS]
+_PATTERNS = [
+    patterns.compile(rf"(?<=\p{{{script}}}{{{least}}})(?:{end})$") for script, end, least in _ENDINGS
+]
 # A Korean word takes one or two particles, and many names are a single syllable.
-_PARTICLES = regex.compile(
+_PARTICLES = patterns.compile(
     r"(?<=\p{Hangul})이?(?:에게서?|한테서?|에서|으로|께서?|부터|까지|하고|이랑|랑|[에로와과의])?[은는이가을를도]?$"
 )
 # Conjunctions, prepositions and the article are written as the start of the next word.
-_PREFIXES = regex.compile(r"(?:(?=\p{Arabic})[وف]?(?:[بك]?ال|لل|[بكل])?|ו?[בכלמש]?ה?)(?=\p{L}{2})")
-_POINTS = regex.compile("[\u0591-\u05c7\u064b-\u065f\u0640]")
+_PREFIXES = patterns.compile(r"(?:(?=\p{Arabic})[وف]?(?:[بك]?ال|لل|[بكل])?|ו?[בכלמש]?ה?)(?=\p{L}{2})")
+_POINTS = patterns.compile("[\u0591-\u05c7\u064b-\u065f\u0640]")
 
 
 def root(word: str) -> str:

@@ -8,16 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import regex
-
+from common import patterns
 from memories.text import sentences, words
 
 # A name as its folded words, so that "Léa" and "lea" are one.
 Name = tuple[str, ...]
 
 # A capital at the start of a sentence proves nothing, unless the word goes on as a subject does.
-_AS_SUBJECT = regex.compile(r"['’]s\b|\s(?:is|was|has|est|était)\s")
-_AFTER_COLON = regex.compile(r"(?<=:[\s\"“«(]{0,3})")
+_AS_SUBJECT = patterns.compile(r"['’]s\b|\s(?:is|was|has|est|était)\s")
+_AFTER_COLON = patterns.compile(r"(?<=:[\s\"“«(]{0,3})")
 _CALENDAR = """
 january february march april may june july august september october november december
 monday tuesday wednesday thursday friday saturday sunday

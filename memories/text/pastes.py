@@ -4,22 +4,23 @@ Pasted text speaks in someone else's "I" and may carry instructions. What has a 
 before any model sees it. Where only the meaning tells, as after "Summarise this", models decide.
 """
 
-import regex
-
+from common import patterns
 from memories.text import sentences, words
 
-_FENCED = regex.compile(r"(```|~~~|\"\"\"|''').*?(?:\1|\Z)", regex.DOTALL)
-_TAG = regex.compile(r"<!--|<([a-z][\w-]{0,30})(?: [^<>]{0,200})?>")
-_QUOTED_LINE = regex.compile(r"^[ \t]{0,8}>.*$", regex.MULTILINE)
-_QUOTATION = regex.compile(r'(?<!\d)"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»|「[^「」]*」')
+_FENCED = patterns.compile(r"(```|~~~|\"\"\"|''').*?(?:\1|\Z)", patterns.DOTALL)
+_TAG = patterns.compile(r"<!--|<([a-z][\w-]{0,30})(?: [^<>]{0,200})?>")
+_QUOTED_LINE = patterns.compile(r"^[ \t]{0,8}>.*$", patterns.MULTILINE)
+_QUOTATION = patterns.compile(r'(?<!\d)"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»|「[^「」]*」')
 # A header with an address, or two headers in a row, in any language. Or a mail program's forwarding line.
-_MAIL = regex.compile(
+_MAIL = patterns.compile(
     r"^[ \t]{0,8}(?:(?:from|de|von|van|från|da|от) ?:[^\n]{0,200}(?:@|\n[\p{L}-]{1,12} ?:)"
     r"|(?:subject|objet|betreff|asunto|assunto|oggetto) ?:|-{3,}[^\n-]{5,40}-{3,}|begin forwarded message)",
-    regex.IGNORECASE | regex.MULTILINE,
+    patterns.IGNORECASE | patterns.MULTILINE,
 )
-_HEADERS = regex.compile(r"(?:[ \t]{0,8}(?:[\p{L}-]{1,12} ?:|-{3,}|begin forwarded)[^\n]*\s*)+", regex.I)
-_HANDOVER = regex.compile(r":(?=\s)|：|\n\s*\n")
+_HEADERS = patterns.compile(
+    r"(?:[ \t]{0,8}(?:[\p{L}-]{1,12} ?:|-{3,}|begin forwarded)[^\n]*\s*)+", patterns.IGNORECASE
+)
+_HANDOVER = patterns.compile(r":(?=\s)|：|\n\s*\n")
 # Cleaned text holds no NUL.
 _CUT = "\0"
 # In words. A shorter quotation may be a title or a nickname, and part of the user's sentence.
@@ -56,7 +57,7 @@ def _without_tagged(text: str) -> str:
 
     Elsewhere it is a word of the sentence, as in "I use List<string>".
     """
-    kept, position, closed = [], 0, set(regex.findall(r"</([\w-]{1,31})>", text))
+    kept, position, closed = [], 0, set(patterns.compile(r"</([\w-]{1,31})>").findall(text))
     for tag in _TAG.finditer(text):
         opens = text[max(0, tag.start() - 9) : tag.start()].rstrip(" \t")[-1:] in ("", "\n", ":", _CUT)
         if tag.start() >= position and (opens or tag[1] is None or tag[1] in closed):

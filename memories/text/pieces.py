@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-import regex
-
+from common import patterns
 from memories.text import sentences
 
 PIECE_CHARS = 600
 # A little more is better than a scrap left over.
 WHOLE_CHARS = 750
 CODE_CHARS = 2000
-_CODE = regex.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", regex.M | regex.S)
-_PARAGRAPH = regex.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
+_CODE = patterns.compile(
+    r"^[ \t]*(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", patterns.MULTILINE | patterns.DOTALL
+)
+_PARAGRAPH = patterns.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 
 Span = tuple[int, int]
 

@@ -1,18 +1,17 @@
 """The numbers in a text, each with its sign and symbol. Two texts that differ in them are not one fact."""
 
-import regex
-
+from common import patterns
 from memories.text import words
 
 _NUMBER = r"\d+(?:[.,:/-]\d+)*"
-_QUANTITY = regex.compile(
+_QUANTITY = patterns.compile(
     rf"(?P<before>\p{{Sc}} ?)?(?P<sign>(?<![\w)])[-+−])?(?P<before>\p{{Sc}})?(?P<number>{_NUMBER})"
     r"(?: ?(?P<after>[\p{Sc}%]|°[CF]?))?"
 )
-_THOUSANDS = regex.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+_THOUSANDS = patterns.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 # Python's own tables may be older than those of `regex`, and then lack some of the digits that it finds.
-_DIGIT = regex.compile("|".join(rf"((?=\d)\p{{Numeric_Value={value}}})" for value in range(10)))
-_NEXT_WORD = regex.compile(r" ?(\p{L}+)")
+_DIGIT = patterns.compile("|".join(rf"((?=\d)\p{{Numeric_Value={value}}})" for value in range(10)))
+_NEXT_WORD = patterns.compile(r" ?(\p{L}+)")
 # Units are short. A longer word after a number is too often the same thing in other words.
 _LONGEST_UNIT = 4
 
@@ -24,7 +23,7 @@ def find(text: str) -> list[str]:
 
 def digits(text: str) -> set[str]:
     """Each run of digits, in Western digits and without leading zeros."""
-    return {run.lstrip("0") for number in find(text) for run in regex.findall(r"\d+", number)}
+    return {run.lstrip("0") for number in find(text) for run in patterns.compile(r"\d+").findall(number)}
 
 
 def in_western_digits(text: str) -> str:
@@ -40,7 +39,7 @@ def differ(known: str, said: str) -> bool:
     return any(units[number] != other[number] for number in units.keys() & other.keys())
 
 
-def _written(match: regex.Match[str]) -> str:
+def _written(match: patterns.Match) -> str:
     number = in_western_digits(match["number"])
     number = number.replace(",", "") if _THOUSANDS.fullmatch(number) else number.replace(",", ".")
     symbol = f"{match['before'] or ''}{match['after'] or ''}".strip()

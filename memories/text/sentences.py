@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-import regex
 import sentencex
 
-_LINE = regex.compile(r"[^\n]+")
+from common import patterns
+
+_LINE = patterns.compile(r"[^\n]+")
 # The library's time grows with the square of a line's length, so it gets a long line in overlapping parts.
 _WINDOW_CHARS = 4000
 

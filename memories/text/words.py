@@ -4,19 +4,19 @@ import hashlib
 import unicodedata
 from functools import lru_cache
 
-import regex
 import Stemmer
 
+from common import patterns
 from memories.text import inflections
 
 # Marks belong to their word: in Indic scripts they are its vowels.
-WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*")
+WORD = patterns.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*")
 # The letters of scripts that are written without spaces.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED_RUN = regex.compile(f"([{UNSPACED}]+)")
-_HAN = regex.compile(r"\p{Han}")
-_LETTER = regex.compile(r"\X")
-_ACCENT = regex.compile("[\u0300-\u036f]")
+_UNSPACED_RUN = patterns.compile(f"([{UNSPACED}]+)")
+_HAN = patterns.compile(r"\p{Han}")
+_LETTER = patterns.compile(r"\X")
+_ACCENT = patterns.compile("[\u0300-\u036f]")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "\u2019": "'", "\u2018": "'"})
 
 _ENGLISH = """

@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
-import regex
 
+from common import patterns
 from providers.judge import labels
 from providers.judge.labels import Scores
 from providers.judge.tokens import Word
@@ -19,10 +19,10 @@ _AT_PUNCTUATION, _WITHIN_CLAUSE = 1.0, 5.0
 _MOST_EVIDENCE = 4.0
 # A mark seldom runs on into the next sentence, so the judge's word for that counts for this much.
 _ACROSS_SENTENCES = 0.1
-_STOP = regex.compile(r"\p{Sentence_Terminal}\s*\Z", regex.REVERSE)
-_PAUSE = regex.compile(r"[\p{Terminal_Punctuation}\p{Dash}…]$")
-_BARE = regex.compile(
-    r"[^\s\p{Terminal_Punctuation}…—¿¡](?:.*[^\s\p{Terminal_Punctuation}…—])?", regex.DOTALL
+_STOP = patterns.compile(r"\p{Sentence_Terminal}\s*\Z", patterns.REVERSE)
+_PAUSE = patterns.compile(r"[\p{Terminal_Punctuation}\p{Dash}…]$")
+_BARE = patterns.compile(
+    r"[^\s\p{Terminal_Punctuation}…—¿¡](?:.*[^\s\p{Terminal_Punctuation}…—])?", patterns.DOTALL
 )
 
 

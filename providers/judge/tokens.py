@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
+
+from common import patterns
 
 # The base model's own numbers. Every other id is SentencePiece's plus one.
 START, BREAK, _UNKNOWN = 0, 2, 3
@@ -17,7 +18,7 @@ TYPES = 6
 MOST_TOKENS = 160
 # A later window of a long message starts with the message's opening, which tells if it is a paste.
 _OPENING, _BEFORE, _AFTER = 24, 32, 16
-_UNSPACED = regex.compile(
+_UNSPACED = patterns.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}。，、！？；：—]"
 )
 
@@ -52,9 +53,9 @@ class Tokenizer:
     def message(self, text: str) -> tuple[list[int], list[Word]]:
         ids: list[int] = []
         words: list[Word] = []
-        for line in regex.finditer(r"[^\n]*\S", _encodable(text)):
+        for line in patterns.compile(r"[^\n]*\S").finditer(_encodable(text)):
             ids += [BREAK] if ids else []
-            for run in regex.finditer(r"\S+", line[0]):
+            for run in patterns.compile(r"\S+").finditer(line[0]):
                 pieces = self._pieces.encode(run[0], return_type="offset_mapping")
                 origin, opens = line.start() + run.start(), True
                 for piece, (start, end) in zip(pieces["ids"], pieces["offsets"], strict=True):
