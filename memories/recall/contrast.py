@@ -7,7 +7,7 @@ directions. Shrinking the directions (ridge whitening) does for vectors what rar
 import numpy as np
 
 from memories.recall.keywords import Scores
-from providers.embedding import Vectors, unit_rows
+from providers.embedding import Vectors
 
 # A direction with this share of the variance is shrunk by a factor of √2, and weaker ones hardly at all.
 RIDGE = 0.05
@@ -16,18 +16,26 @@ _SAMPLE = 192
 
 
 class Contrast:
+    """No vector is whitened, which would take the directions themselves and several times as long.
+
+    With a sample S of n rows, the product of x and y once whitened is x·y - (Sx)·(SSᵀ + n·RIDGE)⁻¹(Sy).
+    """
+
     def __init__(self, vectors: Vectors) -> None:
+        self._vectors = vectors
         # Not centred: the mean is the strongest direction, and is shrunk like any other.
-        sample = vectors[:: -(-len(vectors) // _SAMPLE)]
-        # The small Gram matrix has the same non-zero eigenvalues as the covariance.
-        variances, mixes = np.linalg.eigh(sample @ sample.T / len(sample))
-        strong = variances > RIDGE / 20
-        self._directions = unit_rows(mixes[:, strong].T @ sample)
-        self._shrink = 1 - np.sqrt(RIDGE / (RIDGE + variances[strong]))
-        self._facts = self._whitened(vectors)
+        step = -(-len(vectors) // _SAMPLE)
+        self._sample = vectors[::step]
+        self._shared = vectors @ self._sample.T
+        size = len(self._sample)
+        self._inverse = np.linalg.inv(self._shared[::step] + size * RIDGE * np.eye(size, dtype=np.float32))
+        self._lengths = self._whitened_lengths(vectors, self._shared)
 
     def cosines(self, query: Vectors) -> Scores:
-        return np.asarray(self._facts @ self._whitened(query[np.newaxis])[0])
+        shared = self._sample @ query
+        products = self._vectors @ query - self._shared @ (self._inverse @ shared)
+        return np.asarray(products / (self._lengths * self._whitened_lengths(query, shared)), np.float32)
 
-    def _whitened(self, vectors: Vectors) -> Vectors:
-        return unit_rows(vectors - (vectors @ self._directions.T * self._shrink) @ self._directions)
+    def _whitened_lengths(self, vectors: Vectors, shared: Vectors) -> Scores:
+        squares = (vectors * vectors).sum(axis=-1) - (shared @ self._inverse * shared).sum(axis=-1)
+        return np.asarray(np.sqrt(np.maximum(squares, 1e-12)))

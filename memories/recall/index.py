@@ -1,6 +1,6 @@
 """Facts arranged for ranking. Building an index touches no database and no model."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -59,12 +59,14 @@ class Index:
 
         self.words = [one.words for one in read]
         self.keywords = Keywords([one.terms for one in read])
-        self.names = names.mentions(self.words, {name for one in read for name in one.names})
-        holders = defaultdict(list)
-        for row, found in enumerate(self.names):
-            for name in found:
-                holders[name].append(row)
-        self.holders = dict(holders)
+        self._names = set[names.Name]().union(*(one.names for one in read))
+
+    def names_in(self, row: int) -> set[names.Name]:
+        """The names that a fact holds, of those that any fact gives as a name."""
+        return set(filter(self._readings[row].holds, self._names))
+
+    def holders(self, name: names.Name) -> list[int]:
+        return [row for row, one in enumerate(self._readings) if one.holds(name)]
 
     @cached_property
     def schedules(self) -> list[Schedule]:
@@ -87,11 +89,15 @@ class _Reading:
 
         text = document["text"]
         self.words, terms = words.words(text), words.search_terms(text)
+        self._spaced = f" {' '.join(self.words)} "
         # A relation may be worded otherwise than the text: "sister of" for "ma sœur".
         related = {term for one in document["relations"] for term in words.search_terms(one["relation"])}
         self.terms = Counter([*terms, *related.difference(terms)])
         guessed = (key for name in names.find(text) if (key := names.key(name)))
         self.names = {*names.declared(document), *guessed}
+
+    def holds(self, name: names.Name) -> bool:
+        return name[0] in self._spaced and f" {' '.join(name)} " in self._spaced
 
     @cached_property
     def schedule(self) -> Schedule:

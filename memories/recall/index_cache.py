@@ -21,6 +21,8 @@ _CHECKSUM_SQL = """hashtextextended(concat_ws(
 ), 0)"""
 _CHECKSUM = fixed(RawSQL(_CHECKSUM_SQL, [], BigIntegerField()))
 _COUNT, _SUM = fixed(Count("*")), fixed(Sum(_CHECKSUM))
+# For a few spaces and filters. Each write outdates an index, and those would otherwise fill the cache.
+MOST_PER_USER = 6
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ def _read(facts: QuerySet[Fact], embedder: str, size: int) -> list[Entry]:
 def _keep(key: _Key, index: Index) -> None:
     with _cache_lock:
         _cache[key] = index
+        for older in [kept for kept in _cache if kept[0] == key[0]][:-MOST_PER_USER]:
+            del _cache[older]
         held = sum(kept.size for kept in _cache.values())
         while held > MOST_CACHED_FACTS and len(_cache) > 1:
             held -= _cache.popitem(last=False)[1].size

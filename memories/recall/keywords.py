@@ -1,7 +1,7 @@
 """BM25 over one user's facts."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -17,15 +17,12 @@ class Keywords:
     """Which documents hold each term."""
 
     def __init__(self, documents: Sequence[Iterable[str]]) -> None:
-        counts = [one if isinstance(one, Counter) else Counter(one) for one in documents]
-        self.size, lengths = len(counts), [count.total() for count in counts]
+        self._counts = [one if isinstance(one, Counter) else Counter(one) for one in documents]
+        self.size, lengths = len(self._counts), [count.total() for count in self._counts]
         average = max(1.0, sum(lengths) / max(1, self.size))
-        postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
-        for row, count in enumerate(counts):
-            norm = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[row] / average)
-            for term, times in count.items():
-                postings[term][row] = times * (_SATURATION + 1) / (times + norm)
-        self.postings = dict(postings)
+        self._norms = [_SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * one / average) for one in lengths]
+        self._terms = set[str]().union(*self._counts)
+        self._postings: dict[str, dict[int, float]] = {}
 
     def rarity(self, holders: int) -> float:
         """Inverse document frequency, scaled so that a term of one document weighs 1 in a set of any size."""
@@ -34,15 +31,25 @@ class Keywords:
     def score(self, terms: Iterable[str]) -> Scores:
         scores = np.zeros(self.size, np.float32)
         for term in dict.fromkeys(terms):
-            if rows := self.postings.get(term):
+            if rows := self._holding(term):
                 scores[list(rows)] += self.rarity(len(rows)) * np.fromiter(rows.values(), np.float32)
         return scores
 
     def share(self, terms: Iterable[str]) -> Scores:
         """`score` over the query's length as a vector: one word in common proves less the more there are."""
         distinct = set(terms)
-        length = math.sqrt(sum(self.rarity(len(self.postings.get(term, ()))) for term in distinct))
+        length = math.sqrt(sum(self.rarity(len(self._holding(term))) for term in distinct))
         return self.score(sorted(distinct)) / max(1.0, length)
+
+    def _holding(self, term: str) -> dict[int, float]:
+        """The term's weight in each document that has it. Few terms are ever asked for."""
+        if term in self._terms and term not in self._postings:
+            self._postings[term] = {
+                row: count[term] * (_SATURATION + 1) / (count[term] + self._norms[row])
+                for row, count in enumerate(self._counts)
+                if term in count
+            }
+        return self._postings.get(term, {})
 
 
 def _idf(holders: int, size: int) -> float:

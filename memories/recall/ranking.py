@@ -135,9 +135,9 @@ def hops(index: Index, scores: Scores, *, seeds: NDArray[np.bool_], question: st
     lift = np.zeros(index.size, np.float32)
     asked = set(words.words(question))
     for seed in best_first(scores)[:_HOP_SEEDS]:
-        for name in index.names[seed] if seeds[seed] else ():
-            rows = index.holders[name]
+        for name in index.names_in(seed) if seeds[seed] else ():
             if asked.isdisjoint(name):
+                rows = index.holders(name)
                 # Twice: a common name is weaker evidence, and it lifts more facts over the true matches.
                 share = HOP * index.keywords.rarity(len(rows) - 1) ** 2
                 lift[rows] = np.maximum(lift[rows], share * (scores[seed] - scores[rows]))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memories.recall import ranking
 from memories.recall.block_format import Block, Line, Section
-from memories.recall.contrast import Contrast
+from memories.recall.contrast import RIDGE, Contrast
 from memories.recall.index import Entry, Index
 from memories.store.contents import FactContent
 from memories.text import dates, names
@@ -193,3 +193,13 @@ def test_no_text_breaks_out_of_a_block_or_its_budget(offered, budget, small):
     data = [line for line in text.splitlines()[1:-1] if line not in headings]
     assert len(data) == len(block.lines)
     assert all(line.startswith('- "') and line.count('"') == 2 for line in data)
+
+
+@seeded
+@given(st.integers(1, 150), st.integers(2, 40))
+def test_contrast_gives_the_cosines_of_whitened_vectors(count, size):
+    rng = np.random.default_rng(count * size)
+    query, *facts = unit_rows(rng.normal(1, size=(count + 1, size)).astype(np.float32))
+    variances, directions = np.linalg.eigh(np.transpose(facts) @ facts / count)
+    whitened = unit_rows(np.array([query, *facts]) @ directions * np.sqrt(RIDGE / (RIDGE + variances)))
+    assert Contrast(np.array(facts)).cosines(query) == pytest.approx(whitened[1:] @ whitened[0], abs=1e-3)

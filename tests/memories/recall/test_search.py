@@ -181,3 +181,11 @@ def test_an_index_that_is_updated_equals_one_read_afresh(pro):
         index_cache.clear()
         assert updated == pytest.approx(scores(), abs=1e-5)
         assert len(updated) == len(facts)
+
+
+def test_outdated_indexes_do_not_pile_up(pro):
+    index_cache.clear()
+    for number in range(index_cache.MOST_PER_USER + 3):
+        remember(pro, f"Owns bicycle {number}")
+        found(pro, "bicycle")
+    assert len(index_cache._cache) == index_cache.MOST_PER_USER
