@@ -67,6 +67,8 @@ class Candidate:
         return self.stems.count(":") + self.stems.count(",")
 
     def times(self, stem: str) -> int:
+        if stem not in self.stems:
+            return 0
         _before, found, after = self.stems.partition(f"'{stem}':")
         return after.partition(" ")[0].count(",") + 1 if found else 0
 

@@ -142,15 +142,16 @@ def rarity(holders: float, total: int) -> float:
 
 def in_context(pool: Sequence[Candidate], own: Scores) -> Scores:
     """Add to each score a share of those around it: an answer seldom repeats the words of its question."""
-    by_message = defaultdict[tuple[UUID, int], float](float)
-    by_conversation = defaultdict[UUID, float](float)
-    for one, score in zip(pool, own.tolist(), strict=True):
-        place = one.conversation_id, one.position
-        by_message[place] = max(by_message[place], score)
-        by_conversation[one.conversation_id] = max(by_conversation[one.conversation_id], score)
+    # Numbers, because hashing a UUID is slow.
+    places = [(one.conversation_id.int, one.position) for one in pool]
+    by_message = defaultdict[tuple[int, int], float](float)
+    by_conversation = defaultdict[int, float](float)
+    for (chat, position), score in zip(places, own.tolist(), strict=True):
+        by_message[chat, position] = max(by_message[chat, position], score)
+        by_conversation[chat] = max(by_conversation[chat], score)
     around = [
-        sum(share * by_message[one.conversation_id, one.position + at] for at, share in NEIGHBOURS.items())
-        + CONVERSATION * by_conversation[one.conversation_id]
-        for one in pool
+        sum(share * by_message[chat, position + at] for at, share in NEIGHBOURS.items())
+        + CONVERSATION * by_conversation[chat]
+        for chat, position in places
     ]
     return own + np.array(around, np.float32)

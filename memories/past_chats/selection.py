@@ -36,7 +36,8 @@ def _exchange(match: Candidate, ranked: Sequence[Candidate], following: int) -> 
     """The match, then the best passage of each message around it, then the rest of those messages."""
     # An answer comes with its question, and ends on the user's turn as a question's exchange does.
     steps = [0, *range(1, following + 1)] if match.from_user else [0, -1, *range(1, following)]
-    messages = [[one for one in ranked if _distance(match, one) == step] for step in steps]
+    distances = [(one, _distance(match, one)) for one in ranked]
+    messages = [[one for one, distance in distances if distance == step] for step in steps]
     rest = [part for parts in messages for part in sorted(parts, key=lambda part: part.index)]
     return [match, *(parts[0] for parts in messages if parts), *rest]
 
