@@ -21,9 +21,9 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import User
-from memories.learning import batches, intake
+from memories.learning import intake
 from memories.models import Fact, Space, Statement
-from memories.store import queries, user_settings
+from memories.store import locks, queries, user_settings
 from providers.base import Message
 
 # After this, an opening message that was never answered is no longer being retried.
@@ -43,10 +43,7 @@ def learn(
     statement = intake.prepare(user=user, space=space, said=said)
     if statement is None:
         return None
-    user_settings.of(user)
-    with batches.locked(user.pk) as settings:
-        if settings is None:
-            return None
+    with locks.hold(user) as settings:
         # Clients trim the history as a loop of tool calls grows, so there the words alone must do.
         if before := _keyed(user, words if continued else key).order_by("created_at").last():
             may_be_new = not (earlier or continued or retried)

@@ -1,17 +1,17 @@
 """Grouping statements into jobs, and holding them back in "Ask me first"."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import groupby
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 from procrastinate.contrib.django import app
 
 from accounts.model_service import current_models
-from memories.models import MemorySettings, Statement
+from accounts.models import User
+from memories.models import Statement
+from memories.store import locks
 from providers.tokens import count_tokens
 
 LEARN, RELEASE = "memories.learn", "memories.release_if_quiet"
@@ -22,13 +22,6 @@ MOST_TOKENS, MESSAGE_SHARE = 1500, 0.25
 QUIET = timedelta(minutes=5)
 # Priorities. A job that waits holds up only those of its own priority or lower.
 LIVE, BULK, PACED = 0, -1, -2
-
-
-@contextmanager
-def locked(user_id: int) -> Iterator[MemorySettings | None]:
-    """`locks.lock` without the new stamp: queueing changes no fact, so caches stay warm."""
-    with transaction.atomic():
-        yield MemorySettings.objects.select_for_update(no_key=True).filter(user_id=user_id).first()
 
 
 def sizes(texts: Sequence[str]) -> list[int]:
@@ -82,7 +75,9 @@ def hold(statement: Statement, *, until_count: int) -> None:
 
 def release_if_latest(*, user_id: int, statement_id: UUID) -> None:
     """A statement's timer has run out. If a later one is held, that one's timer will do the work."""
-    with locked(user_id):
+    if (user := User.objects.filter(pk=user_id).first()) is None:
+        return
+    with locks.hold(user):
         timed = Statement.objects.filter(user_id=user_id, id=statement_id).first()
         if timed is None or not held(user_id).filter(created_at__gt=timed.created_at).exists():
             release(held(user_id))

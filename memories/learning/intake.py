@@ -16,7 +16,7 @@ from common.cleaning import clean
 from common.errors import Conflict, NotFound
 from memories.learning import batches, commands
 from memories.models import MemorySettings, Space, Statement
-from memories.store import statement_rows, user_settings
+from memories.store import locks, statement_rows
 from memories.store.metadata import Metadata
 from memories.text import words
 from memories.text.pastes import own_words
@@ -85,7 +85,7 @@ def insist(*, user: User, space: Space, said: NewStatement) -> None:
     """Learn a message again, with what was left out of it. Secrets stay out."""
     _spend_retry(user)
     statement = prepare(user=user, space=space, said=replace(said, insisted=True))
-    with batches.locked(user.pk):
+    with locks.hold(user):
         earlier = Statement.objects.filter(user=user, message_id=said.message_id)
         # A second click finds nothing left out.
         if not earlier.exclude(left_out=[]).update(left_out=[]) or statement is None:
@@ -98,8 +98,7 @@ def save(statement: Statement) -> Statement | None:
     """The second half of `submit`, for a statement from `prepare`."""
     user = statement.user
     orders = commands.commands_in(statement.text)
-    with batches.locked(user.pk) as found:
-        settings = found or user_settings.of(user)
+    with locks.hold(user) as settings:
         _require_space(statement.space)
         if not settings.enabled:
             return None
@@ -135,10 +134,9 @@ def save_many(
     *, user: User, space: Space, statements: Sequence[Statement], paced: bool = False
 ) -> list[Statement]:
     """The second half of `submit_many`, for statements from `prepare_many`."""
-    user_settings.of(user)
-    with batches.locked(user.pk) as settings:
+    with locks.hold(user) as settings:
         _require_space(space)
-        if settings is None or not settings.enabled:
+        if not settings.enabled:
             return []
         by_key = _earlier(user, statements)
         stored = [by_key.setdefault(one.key, one) if one.key else one for one in statements]
@@ -172,7 +170,7 @@ def withdraw(*, user: User, conversation_id: UUID | None = None, message_id: UUI
     """A message or conversation was edited or deleted: what is not yet learned from it never will be."""
     given = {"conversation_id": conversation_id, "message_id": message_id}
     if source := {name: value for name, value in given.items() if value}:
-        with batches.locked(user.pk):
+        with locks.hold(user):
             withdrawn = Statement.objects.filter(user=user, **source)
             statement_rows.drop(withdrawn)
             withdrawn.update(left_out=[])
@@ -184,7 +182,7 @@ def withdraw(*, user: User, conversation_id: UUID | None = None, message_id: UUI
 
 def flush(*, user: User) -> None:
     """Learn now what "Ask me first" is holding back."""
-    with batches.locked(user.pk):
+    with locks.hold(user):
         batches.release(batches.held(user.pk))
 
 
@@ -197,7 +195,7 @@ def retry(*, user: User, statement_id: UUID) -> None:
     """Try a failed statement again. One that is already on its way or done is left alone."""
     if failed(user).filter(id=statement_id).exists():
         _spend_retry(user)
-    with batches.locked(user.pk):
+    with locks.hold(user):
         if not Statement.objects.filter(user=user, id=statement_id).exists():
             raise NotFound(_("This message is no longer waiting to be learned."))
         again = list(failed(user).filter(id=statement_id))

@@ -5,11 +5,12 @@ from uuid import UUID, uuid4
 from accounts.models import User
 from memories.learning import batches, commands
 from memories.models import Space, Statement
+from memories.store import locks
 
 
 def move_waiting(*, user: User, conversation_id: UUID, space: Space, paced: bool) -> None:
     """It is learned in the new space. An order to forget stays with the facts that it is about."""
-    with batches.locked(user.pk):
+    with locks.hold(user):
         waiting = Statement.objects.filter(
             user=user, conversation_id=conversation_id, status__in=Statement.OPEN
         )

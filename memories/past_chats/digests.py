@@ -102,7 +102,7 @@ def write(*, user_id: int, conversation_id: UUID, with_model: bool = True) -> No
         if before and before.through >= said[-1].position:
             return
         text = before.text if before and before.edited else _compose(user, said, with_model=with_model)
-        with passages.held(user):
+        with locks.hold(user):
             current = row.first()
             if (before and not current) or not is_on(user):
                 return
@@ -146,7 +146,7 @@ def _save(digest: Digest, text: str, last: Passage) -> None:
 
 def _finish_waiting(user: User, row: QuerySet[Digest]) -> None:
     """Release 1.0 kept messages on the row until its job ran. They have no passages, so they are quoted."""
-    with passages.held(user):
+    with locks.hold(user):
         for digest in row.filter(text="").exclude(pending=[]) if is_on(user) else ():
             said = [Passage(role=Passage.Role.USER, text=text) for text in digest.pending]
             row.update(text=digest_text.quoted(said))

@@ -16,7 +16,7 @@ from memories.models import Centre, Passage
 from memories.models.passages import IN_USE
 from memories.past_chats import passages
 from memories.recall import recent_vectors
-from memories.store import passage_rows
+from memories.store import locks, passage_rows
 from memories.store.vectors import not_by
 from providers.base import ModelError
 from providers.embedding import Embedder, Vectors
@@ -101,7 +101,7 @@ def _embed(user: User, embedder: Embedder, ids: Sequence[UUID]) -> None:
 def _save(user: User, embedder: str, ids: Sequence[UUID], vectors: Vectors) -> None:
     size = vectors.shape[1]
     embedded = Passage.objects.filter(user=user, embedder=embedder)
-    with passages.held(user):
+    with locks.hold(user):
         if any(len(known) != size for known in embedded.filter(IN_USE).values_list("signs", flat=True)[:1]):
             # The service has kept its model's name and changed its size.
             embedded.update(embedder="", vector=None, signs=None)

@@ -12,7 +12,7 @@ from memories.facts.sieve import Sieve
 from memories.models import Digest, Erasure, Passage, Space
 from memories.past_chats import embedding, passages
 from memories.past_chats.embedding import embed_waiting as embed_waiting
-from memories.store import passage_rows
+from memories.store import locks, passage_rows
 from memories.text import pieces
 from memories.text.secrets import redact
 
@@ -39,7 +39,7 @@ class Finished:
 def add(*, user: User, space: Space, messages: Sequence[Finished]) -> None:
     """Keep the passages of messages, if the user has past chats. Handing one over twice changes nothing."""
     cut = [(message, _cut(user, space, message)) for message in messages]
-    with passages.held(user):
+    with locks.hold(user):
         if not messages or not passages.are_kept(user):
             return
         stored = Passage.objects.filter(message_id__in=[message.message_id for message in messages])
@@ -61,7 +61,7 @@ def add(*, user: User, space: Space, messages: Sequence[Finished]) -> None:
 def overhear(*, user: User, space: Space, messages: Sequence[Finished]) -> None:
     """Keep nothing of these messages, but note if they show something forgotten, which replies may repeat."""
     rows = [(row, message.arrived_at) for message in messages for row in _cut(user, space, message)]
-    with passages.held(user):
+    with locks.hold(user):
         sieve = _sieve(user)
         for row, arrived_at in rows:
             sieve.catches(row, arrived_at=arrived_at)
@@ -77,7 +77,7 @@ def withhold(*, user: User, space: Space, messages: Sequence[Finished]) -> None:
 
 def keep_out(*, user: User, space: Space, messages: Sequence[Finished]) -> None:
     """Like `withhold`, for messages that may have passages already, and be in a digest."""
-    with passages.held(user):
+    with locks.hold(user):
         passage_rows.erase(Passage.objects.filter(message_id__in=[one.message_id for one in messages]))
         withhold(user=user, space=space, messages=messages)
         conversation_ids = {one.conversation_id for one in messages}
@@ -106,7 +106,7 @@ def withdraw(*, user: User, conversation_id: UUID, message_id: UUID, for_good: b
 
     An edited message can be handed over again, unless some of it had been forgotten or excluded.
     """
-    with passages.held(user):
+    with locks.hold(user):
         here = Q(user=user, conversation_id=conversation_id)
         turn = Passage.objects.filter(here, Q(message_id=message_id) | Q(turn_id=message_id))
         own = turn.filter(message_id=message_id)
@@ -119,7 +119,7 @@ def withdraw(*, user: User, conversation_id: UUID, message_id: UUID, for_good: b
 
 def set_hidden(*, user: User, conversation_id: UUID, hidden: bool) -> None:
     """Follow a conversation's switch. Its digest goes, and its passages wait to be shown again."""
-    with passages.held(user):
+    with locks.hold(user):
         here = Q(user=user, conversation_id=conversation_id)
         changed = Passage.objects.filter(here, hidden=not hidden).update(hidden=hidden)
         if hidden:
@@ -130,7 +130,7 @@ def set_hidden(*, user: User, conversation_id: UUID, hidden: bool) -> None:
 
 def move(*, user: User, conversation_id: UUID, origin: Space, destination: Space) -> None:
     """A conversation changes space. If the old one was cleared, that still holds for this conversation."""
-    with passages.held(user):
+    with locks.hold(user):
         for table in (Passage, Digest):
             table.objects.filter(user=user, conversation_id=conversation_id).update(space=destination)
         covering = Q(conversation_ids=[]) | Q(conversation_ids__has_key=str(conversation_id))

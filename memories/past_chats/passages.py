@@ -1,16 +1,14 @@
 """Which passages may be recalled, and the user's ways of keeping some out."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import User
 from memories.models import Digest, MemorySettings, Passage, Space
 from memories.models.passages import IN_USE
-from memories.store import user_settings
+from memories.store import locks
 from memories.store.passage_rows import Vector as Vector
 from memories.store.passage_rows import centre as centre
 from memories.store.passage_rows import lexemes as lexemes
@@ -40,7 +38,7 @@ def recallable(user: User, space: Space | None) -> QuerySet[Passage]:
 
 def exclude(user: User, passage_ids: Iterable[UUID | str]) -> int:
     """Keep passages out of every later search and prompt. Returns how many were in use."""
-    with held(user):
+    with locks.hold(user):
         kept = Passage.objects.filter(user=user, id__in=list(passage_ids), state=Passage.State.KEPT)
         Digest.objects.filter(
             user=user, edited=False, conversation_id__in=kept.values("conversation_id")
@@ -50,14 +48,6 @@ def exclude(user: User, passage_ids: Iterable[UUID | str]) -> int:
 
 def readmit(user: User, passage_ids: Iterable[UUID | str]) -> int:
     """Undo `exclude`. What has been forgotten since stays forgotten."""
-    with held(user):
+    with locks.hold(user):
         excluded = Passage.objects.filter(user=user, id__in=list(passage_ids), state=Passage.State.EXCLUDED)
         return excluded.update(state=Passage.State.KEPT)
-
-
-@contextmanager
-def held(user: User) -> Iterator[MemorySettings]:
-    """The lock on a user's memory, for a write that changes no fact and so leaves their caches alone."""
-    with transaction.atomic():
-        row = MemorySettings.objects.filter(user=user).select_for_update(no_key=True)
-        yield row.first() or user_settings.of(user)

@@ -26,6 +26,18 @@ def lock(user: User) -> Iterator[MemorySettings]:
         yield row.get()
 
 
+@contextmanager
+def hold(user: User) -> Iterator[MemorySettings]:
+    """The same lock, for a write that changes no fact. It leaves the stamp, so no page refreshes."""
+    with transaction.atomic():
+        row = MemorySettings.objects.filter(user_id=user.pk).select_for_update(no_key=True)
+        if (settings := row.first()) is None:
+            # Another transaction may be the one that creates them, so they are locked afterwards.
+            created = user_settings.of(user)
+            settings = row.first() or created
+        yield settings
+
+
 def note_erasure(user: User) -> None:
     """Make running jobs start over, and stop recalling text that waits to be learned."""
     MemorySettings.objects.filter(user=user).update(erasures=F("erasures") + 1)
