@@ -51,6 +51,8 @@ def learn(*, user: User, statements: QuerySet[Statement]) -> None:
                 outcome = apply.apply(statement, own, settings=settings, is_judged=judge is not None)
                 forget_orders.carry_out(statement, understood=statement in forgets)
                 _finish(statement, outcome, left_out=reasons)
+        if not model.small:
+            return
 
 
 def _verdicts(
