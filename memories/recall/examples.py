@@ -6,7 +6,9 @@ learns what they share and looks past the subject, in every language that the em
 
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 
@@ -51,6 +53,7 @@ class Sorter(Generic[Label]):
         self._labels = [label for label, _text in listed]
         self._fitted: dict[tuple[str, int], Fitted[Label]] = {}
         self._fitting = threading.Lock()
+        _sorters.add(self)
 
     def scores(self, vector: Vectors | None) -> dict[Label, float]:
         """Empty while the embedder is down."""
@@ -72,6 +75,19 @@ class Sorter(Generic[Label]):
                 ):
                     self._fitted[key] = Fitted(self._labels, vectors)
         return self._fitted.get(key)
+
+
+_sorters = WeakSet[Sorter[Any]]()
+
+
+def fit_all() -> None:
+    """Spare the first messages the seconds that the examples take. It waits for no download or service."""
+    embedder = current_models.embedder()
+    if not isinstance(embedder, RemoteEmbedder) and embedder.status().state == "ready":
+        with suppress(ModelError):
+            size = embedder.embed(["size"]).shape[1]
+            for sorter in list(_sorters):
+                sorter.fitted(size)
 
 
 def _embedded(embedder: Embedder, texts: Sequence[str], size: int) -> Vectors | None:

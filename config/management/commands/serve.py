@@ -20,6 +20,7 @@ from config.database import upgrade
 from config.errors import SetupError
 from config.web import http_server, open_files
 from config.worker.runner import Worker
+from memories.recall import examples
 
 
 class Command(BaseCommand):
@@ -42,6 +43,8 @@ class Command(BaseCommand):
         settings.SERVES_ALONE = not (no_worker or settings.DATABASE_URL)
         worker = contextlib.nullcontext() if no_worker else Worker(threads=settings.WORKER_THREADS)
         with lifetime.service(learns=not no_worker), worker, http_server.serving(listener) as web:
+            # Not a daemon: one that is inside ONNX Runtime when Python exits can abort the process.
+            threading.Thread(target=examples.fit_all, name="examples").start()
             first_page = self._announce(address)
             if not no_browser and _has_desktop():
                 threading.Thread(target=webbrowser.open, args=[first_page], daemon=True).start()
