@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.management import execute_from_command_line, get_commands
 from django.db import connection
 
+from config import memory_use
 from config.database import checks, upgrade
 from config.database.base import DatabaseWrapper
 from config.errors import SetupError
@@ -25,14 +26,12 @@ WITHOUT_DATABASE = {"check", "compilemessages", "diffsettings", "findstatic", "m
 WITHOUT_UPGRADE = {"backup", "makemigrations", "migrate", "restore", "serve", "showmigrations", "sqlmigrate"}
 SERVICES = {"mcp", "serve", "worker"}
 EXIT_PATIENCE = 3
-# Python's own 700 would collect several times in each request, and hundreds of times in a start.
-OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     arguments = with_default_command(sys.argv[1:])
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    memory_use.tune()
     _treat_signals_as_ctrl_c()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # A pipe or a log file gets the address at once.

@@ -9,7 +9,7 @@ from django.utils import timezone, translation
 
 from accounts.model_service import current_models
 from accounts.users import create_user
-from config.cli import OBJECTS_BETWEEN_COLLECTIONS
+from config.memory_use import OBJECTS_BETWEEN_COLLECTIONS
 from config.postgres import launcher
 from providers.base import ModelError
 from providers.judge import BASE_MODEL

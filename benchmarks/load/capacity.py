@@ -79,17 +79,22 @@ async def throughput_of_each(each: Sequence[tuple[Site, Sequence[Person]]], *, t
 async def memory(site: Site, people: Sequence[Person], *, turns: int, seconds: float) -> Figures:
     """Resident memory of the web process, with its worker and models, after each tenth of the turns."""
     chats, deadline, done, sizes = _Chats(site, people), time.monotonic() + seconds, 0, []
+    mapped = []
     started, stored = time.monotonic(), site.value(_STORED)
     bounds = sorted({turns * step // CHECKPOINTS for step in range(CHECKPOINTS + 1)})
     for start, end in itertools.pairwise(bounds):
         if time.monotonic() < deadline:
             done += await chats.go_on(end - start, deadline=deadline)
-            sizes.append(round(site.process.memory_info().rss / 1e6))
+            now = site.process.memory_info()
+            sizes.append(round(now.rss / 1e6))
+            # Linux alone tells them apart.
+            mapped.append(round(getattr(now, "shared", 0) / 1e6))
     return {
         "turns": done,
         "turns_per_second": round(done / (time.monotonic() - started), 1),
         "database_kb_per_turn": round((site.value(_STORED) - stored) / 1000 / max(done, 1), 1),
         "resident_mb": sizes,
+        "of_which_mapped_files_mb": mapped,
         "second_half_growth_mb": sizes[-1] - sizes[(len(sizes) - 1) // 2],
     }
 
