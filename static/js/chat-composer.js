@@ -130,6 +130,7 @@
   text.value ||= sessionStorage.getItem(CARRIED) || (Souvenir.drafts.read(fields().draft) ?? "");
   sessionStorage.removeItem(CARRIED);
   keepDraft();
-  if (hasKeyboard && !location.hash) text.focus();
+  // On a slow connection, the user may have started on something else by now.
+  if (hasKeyboard && !location.hash && document.activeElement === document.body) text.focus();
   update();
 })();

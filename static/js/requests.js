@@ -10,6 +10,16 @@
     detail.headers["X-CSRFToken"] = Souvenir.csrfToken();
   });
 
+  // A choice made before htmx had loaded would show without being sent. Only the focused control is looked at,
+  // since the browser may have restored others from an earlier visit.
+  document.addEventListener("DOMContentLoaded", () => {
+    const control = document.activeElement;
+    const picked = [...(control.selectedOptions ?? [])];
+    if (control.checked !== control.defaultChecked || picked.some((option) => !option.defaultSelected)) {
+      control.dispatchEvent(new Event("change", { bubbles: true }));
+    }
+  });
+
   for (const name of ["htmx:sendError", "htmx:timeout"]) {
     document.addEventListener(name, () => Souvenir.toast({ message: strings.offline, level: "error" }));
   }

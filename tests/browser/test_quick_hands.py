@@ -1,5 +1,7 @@
 """Acting before the page has caught up."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -102,3 +104,41 @@ def test_a_line_unticked_while_the_preview_is_redrawn_stays_out(page):
     first.continue_()
     choices.next().continue_()
     expect(page.locator("#line-added li")).to_have_text(["Likes tea"])
+
+
+def test_the_composer_does_not_take_the_focus_from_a_user_who_was_quicker(page):
+    script = Held(page, "**/chat-composer*.js")
+    page.goto("/", wait_until="commit")
+    page.get_by_label("Search chats").fill("bees")
+    script.next().continue_()
+    page.wait_for_load_state()
+    expect(page.get_by_label("Search chats")).to_be_focused()
+
+
+def test_a_form_sent_before_the_scripts_have_loaded_keeps_its_text_out_of_the_address(page):
+    script = Held(page, "**/htmx*.js")
+    page.goto("/memory/", wait_until="commit")
+    field = page.get_by_label("New fact", exact=True)
+    field.fill("Has a cat")
+    field.press("Enter")
+    script.next().continue_()
+    page.wait_for_load_state()
+    assert page.url.endswith("/memory/")
+    field.press("Enter")
+    expect(texts(page)).to_have_text(["Has a cat"])
+
+
+def test_a_switch_flipped_before_the_scripts_have_loaded_is_saved(page, user):
+    script = Held(page, "**/htmx*.js")
+    page.goto("/memory/", wait_until="commit")
+    page.get_by_role("switch", name="Use memory").uncheck()
+    script.next().continue_()
+    expect(page.locator(".memory-switch")).to_contain_text("Memory is off")
+    assert not user_settings.of(user).enabled
+
+
+def test_every_form_that_htmx_posts_names_a_method(settings):
+    pages = (path.read_text() for path in (settings.BASE_DIR / "templates").rglob("*.html"))
+    posted = [form for text in pages for form in re.findall("<form [^>]*>", text) if "hx-post" in form]
+    assert posted
+    assert [form for form in posted if "method=" not in form] == []
