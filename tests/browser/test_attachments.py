@@ -79,6 +79,7 @@ def test_attaching_by_button_drop_and_paste(
     composer.focus()
     page.evaluate(paste_image, page.evaluate_handle(TRANSFER, ["door.png", list(image())]))
     expect(uploads).to_contain_text("cannot see images")
+    expect(uploads.locator("img")).to_have_js_property("naturalWidth", 64)
     page.get_by_role("button", name="Remove door.png").click()
     settings.MODEL_SEES_IMAGES = True
     page.evaluate(paste_image, page.evaluate_handle(TRANSFER, ["door.png", list(image())]))
