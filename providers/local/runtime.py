@@ -4,12 +4,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
-
-import onnxruntime
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from providers.base import ModelError, Status
 from providers.local.process.supervisor import Kind, ModelProcess
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 T = TypeVar("T")
 
@@ -60,7 +61,10 @@ class InProcessModel(Generic[T]):
             self.loaded()
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
+def open_session(path: Path) -> "onnxruntime.InferenceSession":
+    # It takes a tenth of a second to import, and most commands run no model.
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     # Requests already run side by side, and a short text is too little work to split.
     options.intra_op_num_threads = 1
