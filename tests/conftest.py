@@ -1,5 +1,7 @@
+import fcntl
 import gc
 import os
+import shutil
 
 import pytest
 from django.conf import settings as django_settings
@@ -11,10 +13,12 @@ from accounts.model_service import current_models
 from accounts.users import create_user
 from config.memory_use import OBJECTS_BETWEEN_COLLECTIONS
 from config.postgres import launcher
+from config.postgres.cluster import DATABASE, Cluster
 from providers.base import ModelError
 from providers.judge import BASE_MODEL
 from tests.support import database, jobs
 from tests.support.live import live_site
+from tests.support.processes import Souvenir
 from tests.support.scripted import ScriptedServer
 
 
@@ -33,8 +37,23 @@ def pytest_collection_finish(session):
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    """A throw-away server for this run alone."""
+def migrated_folder(tmp_path_factory, worker_id, scripted_server):
+    """A data folder as a first start leaves it, to copy. It is made once for all of a run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "migrated"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            draft = tmp_path_factory.mktemp("draft")
+            Souvenir(draft, model_url=scripted_server.url).run("migrate")
+            draft.rename(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres(migrated_folder):
+    """A throw-away server for this process alone."""
+    shutil.copytree(Cluster(migrated_folder).path, Cluster(django_settings.DATA_DIR).path)
     options = ("fsync=off", "synchronous_commit=off", "full_page_writes=off", "shared_buffers=32MB")
     with launcher.running(django_settings.DATA_DIR, *options) as cluster:
         yield cluster
@@ -44,6 +63,7 @@ def postgres():
 def django_db_setup(postgres, django_test_environment, django_db_blocker):
     # Nothing is dropped afterwards, since the whole server is thrown away.
     with django_db_blocker.unblock():
+        connection.settings_dict["TEST"]["TEMPLATE"] = DATABASE
         connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
         database.restore_after_each_flush()
     yield

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import subprocess
 import sys
 
@@ -31,8 +32,8 @@ def session(souvenir, arguments, work, **options):
     asyncio.run(run())
 
 
-def test_it_starts_the_database_when_no_server_runs(tmp_path, model):
-    souvenir = Souvenir(tmp_path, model_url=model.url)
+def test_it_starts_the_database_when_no_server_runs(migrated_folder, tmp_path, model):
+    souvenir = Souvenir(shutil.copytree(migrated_folder, tmp_path / "data"), model_url=model.url)
     souvenir.python("from accounts import users; users.create_user(email='ada@example.com')")
 
     async def work(client):

@@ -19,6 +19,8 @@ BROWSERS = (
     "google-chrome-stable",
 )
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# A page lives for a second or two, too short to repay a spare process or an optimising compiler.
+THRIFTY = ["--renderer-process-limit=1", "--js-flags=--no-maglev --no-turbofan --single-threaded-gc"]
 PATIENCE_MS = 20_000
 AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
@@ -45,7 +47,7 @@ def browser(django_db_setup):
         stop("Browser tests need Chromium, and there is none on PATH.")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setattr("django.utils.asyncio.get_running_loop", loop_outside_the_test_thread)
-        chromium = playwright.chromium.launch(executable_path=executable, args=QUIET)
+        chromium = playwright.chromium.launch(executable_path=executable, args=QUIET + THRIFTY)
         yield chromium
         chromium.close()
 

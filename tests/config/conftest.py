@@ -9,14 +9,6 @@ from config.postgres.cluster import ROLE
 from tests.support.processes import Souvenir
 
 
-@pytest.fixture(scope="session")
-def migrated_folder(tmp_path_factory, scripted_server):
-    """A data folder as a first start leaves it, to copy."""
-    folder = tmp_path_factory.mktemp("migrated")
-    Souvenir(folder, model_url=scripted_server.url).run("migrate")
-    return folder
-
-
 @pytest.fixture
 def install(tmp_path, model):
     """Make an installation with no data yet."""
