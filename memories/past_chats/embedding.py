@@ -17,7 +17,7 @@ from memories.models.passages import IN_USE
 from memories.past_chats import passages
 from memories.recall import recent_vectors
 from memories.store import locks, passage_rows
-from memories.store.vectors import not_by
+from memories.store.vectors import AS_BYTES, decoded, not_by
 from providers.base import ModelError
 from providers.embedding import Embedder, Vectors
 
@@ -120,12 +120,12 @@ def _recentre(user: User, embedder: str, size: int) -> None:
     embedded = Passage.objects.filter(user=user, embedder=embedder)
     if known >= _LAST_CENTRE or embedded.filter(IN_USE).count() < max(4 * known, _FIRST_CENTRE):
         return
-    rows = [row for row in embedded.only("vector") if len(row.vector) == size]
-    vectors = np.array([row.vector for row in rows], np.float32)
+    # As lists of floats they would take tens of megabytes, which the process would then keep.
+    stored = {passage_id: decoded(raw) for passage_id, raw in embedded.values_list("id", AS_BYTES)}
+    ids = [passage_id for passage_id, vector in stored.items() if len(vector) == size]
+    vectors = np.array([stored[passage_id] for passage_id in ids])
     mean = vectors.mean(axis=0)
-    taken = {"embedder": embedder, "vector": mean, "count": len(rows)}
+    taken = {"embedder": embedder, "vector": mean, "count": len(ids)}
     Centre.objects.update_or_create(user=user, defaults=taken)
     with connection.cursor() as cursor:
-        cursor.execute(
-            _SET_SIGNS, [[row.id for row in rows], [passage_rows.signs(one) for one in vectors - mean]]
-        )
+        cursor.execute(_SET_SIGNS, [ids, [passage_rows.signs(one - mean) for one in vectors]])

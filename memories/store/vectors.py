@@ -23,7 +23,7 @@ _ROUND = 2000
 # The job runs every minute, and must not hold a worker for good.
 _SECONDS = 55
 
-# Selects a fact's vector for `decoded`. Parsing its text form takes many times longer.
+# Selects a fact's or a passage's vector for `decoded`. Parsing its text form takes many times longer.
 AS_BYTES = fixed(Func(F("vector"), function="halfvec_send", output_field=BinaryField()))
 _HEADER_BYTES = 4
 

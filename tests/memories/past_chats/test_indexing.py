@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from django.db import connection
 
@@ -46,6 +48,23 @@ def test_signs_are_taken_again_around_the_centre(pro):
     assert centre.any()
     assert all(one.signs == passages.signs(one.vector - centre) for one in Passage.objects.all())
     assert nearest(pro, NOTES[7])[0].text == NOTES[7]
+
+
+def test_taking_the_centre_holds_no_python_float_for_each_dimension(pro):
+    old_chat(pro, *NOTES)
+    include_all(pro)
+    Centre.objects.all().delete()
+
+    tracemalloc.start()
+    try:
+        embedding._recentre(pro, "scripted-embedder", 384)
+        _now, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert Centre.objects.get().count == len(NOTES)
+    # A float in a list takes 32 bytes.
+    assert peak < 32 * 384 * len(NOTES)
 
 
 def test_stems_serve_while_the_embedder_is_down_and_vectors_follow(pro, model, run_jobs):
