@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
+from functools import lru_cache
 
 import pytest
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
@@ -134,10 +135,17 @@ def row_reader():
             f"AS 'BEGIN RETURN QUERY {query}; END'"
         )
 
-    def read():
+    @lru_cache(maxsize=1)
+    def rows_at(_position):
         with connection.cursor() as cursor:
             cursor.execute("SELECT every_row()")
-            return {row for (row,) in cursor}
+            return frozenset(row for (row,) in cursor)
+
+    def read():
+        # Any write, and any undoing of one, moves the end of the server's log. Most requests make none.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_current_wal_insert_lsn()")
+            return rows_at(cursor.fetchone())
 
     return read
 
@@ -186,6 +194,16 @@ def asks_to_sign_in(response):
     return response.status_code == 401 or bool(
         re.match(r"/(accounts|admin)/login/", response.get("Location", ""))
     )
+
+
+def test_the_reader_sees_a_write_and_its_undoing(user):
+    read = row_reader()
+    before = read()
+    with undone():
+        Group.objects.create(name=MARK)
+        [written] = read() - before
+    assert MARK in written
+    assert read() == before
 
 
 def test_every_route_has_a_request(ids, admin_requests):
