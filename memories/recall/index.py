@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
+from itertools import compress
 from typing import Any
 from uuid import UUID
 
@@ -63,10 +64,11 @@ class Index:
 
     def names_in(self, row: int) -> set[names.Name]:
         """The names that a fact holds, of those that any fact gives as a name."""
-        return set(filter(self._readings[row].holds, self._names))
+        return names.mentions([self.words[row]], self._names)[0]
 
     def holders(self, name: names.Name) -> list[int]:
-        return [row for row, one in enumerate(self._readings) if one.holds(name)]
+        rows = [row for row, text in enumerate(self.words) if name[0] in text]
+        return list(compress(rows, names.mentions([self.words[row] for row in rows], [name])))
 
     @cached_property
     def schedules(self) -> list[Schedule]:
@@ -89,15 +91,11 @@ class _Reading:
 
         text = document["text"]
         self.words, terms = words.words(text), words.search_terms(text)
-        self._spaced = f" {' '.join(self.words)} "
         # A relation may be worded otherwise than the text: "sister of" for "ma sœur".
         related = {term for one in document["relations"] for term in words.search_terms(one["relation"])}
         self.terms = Counter([*terms, *related.difference(terms)])
         guessed = (key for name in names.find(text) if (key := names.key(name)))
         self.names = {*names.declared(document), *guessed}
-
-    def holds(self, name: names.Name) -> bool:
-        return name[0] in self._spaced and f" {' '.join(name)} " in self._spaced
 
     @cached_property
     def schedule(self) -> Schedule:
